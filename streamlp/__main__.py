@@ -1,0 +1,3 @@
+from streamlp.cli import main
+
+main()

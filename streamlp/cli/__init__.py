@@ -1,0 +1,19 @@
+"""The `streamlp` command. Each command has a module, which imports heavy libraries only to run."""
+
+import sys
+
+import typer
+
+app = typer.Typer(
+    help="Streaming link prediction: who will write to whom next.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="streamlp")
+    except (ValueError, OSError) as error:
+        sys.exit(f"streamlp: {error}")

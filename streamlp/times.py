@@ -1,0 +1,84 @@
+"""Times and durations, as 64-bit seconds."""
+
+import math
+import re
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Time = float | datetime | date | np.datetime64
+Duration = float | str | timedelta
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+YEAR = 365.25 * DAY
+SECONDS_PER_UNIT = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "ms": 1e-3,
+    "s": 1.0,
+    "min": 60.0,
+    "h": HOUR,
+    "d": DAY,
+    "w": 7 * DAY,
+    "y": YEAR,
+}
+# Beyond this many seconds from the origin, a float64 can no longer tell one second from the next.
+TIME_LIMIT = 2.0**53
+
+
+def seconds(time: Any) -> float:
+    """One time as seconds. A datetime counts from 1970, and is UTC unless it has a zone."""
+    if isinstance(time, datetime):
+        time = time if time.tzinfo else time.replace(tzinfo=UTC)
+        value = time.timestamp() if time == time else math.nan  # pandas' NaT is a datetime
+    elif isinstance(time, date):
+        value = datetime(time.year, time.month, time.day, tzinfo=UTC).timestamp()
+    elif isinstance(time, np.datetime64):
+        value = float(_since_1970(time))
+    elif isinstance(time, str | bytes) or not hasattr(time, "__float__"):
+        raise ValueError(f"time must be a number of seconds or a datetime, not {time!r}")
+    else:
+        value = float(time)
+    if not abs(value) < TIME_LIMIT:
+        raise ValueError(f"time must be finite and within ±9e15 seconds, not {time!r}")
+    return value
+
+
+def seconds_array(times: NDArray[Any]) -> NDArray[np.float64]:
+    """`seconds` of every item of an array."""
+    if times.dtype.kind == "M":
+        values = _since_1970(times)
+    elif times.dtype.kind in "iuf":
+        values = times.astype(np.float64)
+    else:
+        return np.fromiter(map(seconds, times.tolist()), np.float64, len(times))
+    for bad in times[~(np.abs(values) < TIME_LIMIT)][:1]:
+        seconds(bad if times.dtype.kind == "M" else bad.item())
+    return values
+
+
+def _since_1970(times: Any) -> Any:
+    # Microseconds, like datetime, so that both spellings of a time give the same float.
+    return (times.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def duration(length: Duration, name: str = "duration") -> float:
+    """A positive length of time as seconds, from a number, a timedelta or text such as "7d".
+
+    >>> duration("90min")
+    5400.0
+    """
+    if isinstance(length, timedelta):
+        value = length.total_seconds()
+    elif isinstance(length, str):
+        match = re.fullmatch(r"\s*(\d+\.?\d*)\s*([a-z]*)\s*", length.lower())
+        value = float(match[1]) * SECONDS_PER_UNIT.get(match[2] or "s", math.nan) if match else 0
+    else:
+        value = float(length)
+    if not 0 < value < math.inf:
+        units = ", ".join(SECONDS_PER_UNIT)
+        raise ValueError(f"{name} must be a positive length such as 7d ({units}), not {length!r}")
+    return value
