@@ -1,0 +1,1 @@
+"""Runnable replays: benchmarks, reproductions of published figures, and examples."""
