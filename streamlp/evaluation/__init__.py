@@ -1,0 +1,7 @@
+"""Prequential evaluation: every message is scored before it is learned."""
+
+from streamlp.evaluation.feed import Watcher
+from streamlp.evaluation.metrics import Estimate
+from streamlp.evaluation.results import Evaluation
+
+__all__ = ["Estimate", "Evaluation", "Watcher"]

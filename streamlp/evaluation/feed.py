@@ -1,0 +1,101 @@
+"""Feeding messages to a model, with pauses for questions."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlp.messages import Messages
+
+if TYPE_CHECKING:
+    from streamlp.predictor import LinkPredictor
+
+# Long stretches are learned in pieces, so that progress shows and Ctrl-C is heard.
+LONGEST_STRETCH = 20_000
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Callbacks that follow a run. Neither changes its results.
+
+    `on_scores` gets every message, in batches, with the score it had just before it was learned.
+    Those scores have to be normalised, which makes learning several times slower.
+    `on_progress` gets the number of messages learned since it was last called.
+    """
+
+    on_scores: Callable[[Messages, NDArray[np.float64]], None] | None = None
+    on_progress: Callable[[int], None] | None = None
+
+
+NOBODY = Watcher()
+
+
+def learn_pausing(
+    model: "LinkPredictor", batch: Messages, pauses: Iterable[int], watcher: Watcher = NOBODY
+) -> Iterator[int]:
+    """Learns the batch, and yields each position in `pauses` before that message is learned."""
+    scores = np.empty(batch.size)
+
+    def learn_between(start: int, stop: int) -> None:
+        for first in range(start, stop, LONGEST_STRETCH):
+            rows = slice(first, min(first + LONGEST_STRETCH, stop))
+            if watcher.on_scores:
+                scores[rows] = model.process_many(*batch.take(rows))
+            else:
+                model.learn_many(*batch.take(rows))
+            if watcher.on_progress:
+                watcher.on_progress(rows.stop - first)
+
+    done = 0
+    for pause in pauses:
+        learn_between(done, pause)
+        done = pause
+        yield pause
+    learn_between(done, batch.size)
+    if watcher.on_scores and batch.size:
+        watcher.on_scores(batch, scores)
+
+
+def learn(model: "LinkPredictor", batch: Messages, watcher: Watcher = NOBODY) -> None:
+    for _ in learn_pausing(model, batch, (), watcher):
+        pass
+
+
+def timestamps(
+    model: "LinkPredictor",
+    batch: Messages,
+    wanted: NDArray[np.bool_] | None = None,
+    watcher: Watcher = NOBODY,
+) -> Iterator[tuple[float, slice]]:
+    """Learns the batch, and yields each timestamp and its rows before any of them is learned.
+
+    With `wanted`, only timestamps that hold a wanted message are yielded. A late message has the
+    time at which it is learned: the clock's.
+    """
+    times = np.maximum.accumulate(np.maximum(batch.time, model.clock))
+    pausing_times = np.unique(times if wanted is None else times[wanted])
+    starts = times.searchsorted(pausing_times, "left").tolist()
+    stops = times.searchsorted(pausing_times, "right").tolist()
+    for index, start in enumerate(learn_pausing(model, batch, starts, watcher)):
+        yield float(times[start]), slice(start, stops[index])
+
+
+def whole_timestamps(batches: Iterable[Messages]) -> Iterator[Messages]:
+    """The same sorted messages, in batches that never split a timestamp."""
+    waiting: list[Messages] = []
+    for batch in batches:
+        if not batch.size:
+            continue
+        last_begins = int(batch.time.searchsorted(batch.time[-1]))
+        if last_begins or (waiting and waiting[0].time[0] < batch.time[0]):
+            yield _joined([*waiting, batch.take(slice(last_begins))])
+            waiting = []
+        waiting.append(batch.take(slice(last_begins, None)))
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(batches: list[Messages]) -> Messages:
+    return Messages(*map(np.concatenate, zip(*batches, strict=True)))

@@ -1,0 +1,153 @@
+"""Exact metrics, and their confidence intervals. A metric of nothing is NaN."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+Floats = NDArray[np.float64]
+Metrics = dict[str, float]
+
+HITS_AT = (1, 3, 10)
+JACKKNIFE_BLOCKS = 20
+CALIBRATION_BINS = 10
+
+
+class Estimate(NamedTuple):
+    """A figure with its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def mean(values: NDArray[Any]) -> float:
+    return float(values.mean()) if len(values) else math.nan
+
+
+def tied_rank(real: float, rivals: NDArray[Any]) -> float:
+    """1 + the rivals above + half of the rivals level with it.
+
+    >>> tied_rank(0.5, np.array([0.5, 0.5, 0.5, 0.1]))
+    2.5
+    """
+    return float(1 + np.count_nonzero(rivals > real) + np.count_nonzero(rivals == real) / 2)
+
+
+def ranking_metrics(ranks: Floats) -> Metrics:
+    """Mean reciprocal rank and hits@k. An infinite rank is a miss."""
+    return {"mrr": mean(1 / ranks)} | {f"hits_at_{k}": mean(ranks <= k) for k in HITS_AT}
+
+
+def auc(positives: Floats, negatives: Floats) -> float:
+    """The chance that a positive outscores a negative, a tie counting half."""
+    if not len(negatives):
+        return math.nan
+    positives, negatives = np.sort(positives), np.sort(negatives)
+    below = negatives.searchsorted(positives, "left")
+    below_or_level = negatives.searchsorted(positives, "right")
+    return mean(below + below_or_level) / 2 / len(negatives)
+
+
+def average_precision(positives: Floats, negatives: Floats) -> float:
+    """The mean, over the positives, of the precision among everything that scores as high."""
+    positives = np.sort(positives)
+    true, false = _at_least(positives, positives), _at_least(np.sort(negatives), positives)
+    return mean(true / (true + false))
+
+
+def _at_least(ascending: Floats, thresholds: Floats) -> NDArray[np.intp]:
+    return len(ascending) - ascending.searchsorted(thresholds, "left")
+
+
+class Curves(NamedTuple):
+    """One point per distinct score, from the highest down."""
+
+    false_positive_rate: Floats
+    recall: Floats
+    precision: Floats
+
+
+def curves(positives: Floats, negatives: Floats) -> Curves:
+    """The points of the ROC and precision-recall curves."""
+    thresholds = np.unique(np.concatenate([positives, negatives]))[::-1]
+    true = _at_least(np.sort(positives), thresholds)
+    false = _at_least(np.sort(negatives), thresholds)
+    return Curves(false / len(negatives), true / len(positives), true / (true + false))
+
+
+def confusion_metrics(said_of_positives: NDArray[Any], said_of_negatives: NDArray[Any]) -> Metrics:
+    """Accuracy, Cohen's kappa, precision, sensitivity and specificity of yes-or-no answers."""
+    positives, negatives = len(said_of_positives), len(said_of_negatives)
+    true_yes = int(np.count_nonzero(said_of_positives))
+    false_yes = int(np.count_nonzero(said_of_negatives))
+    total, yes = positives + negatives, true_yes + false_yes
+    accuracy = _ratio(true_yes + negatives - false_yes, total)
+    by_chance = _ratio(yes * positives + (total - yes) * negatives, total**2)
+    return {
+        "accuracy": accuracy,
+        "kappa": _ratio(accuracy - by_chance, 1 - by_chance),
+        "precision": _ratio(true_yes, yes),
+        "sensitivity": _ratio(true_yes, positives),
+        "specificity": _ratio(negatives - false_yes, negatives),
+    }
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+class Calibration(NamedTuple):
+    """One entry per probability bin that holds anything."""
+
+    predicted: Floats
+    observed: Floats
+    size: NDArray[np.intp]
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error: how far a stated probability is off, on average."""
+        gaps = np.abs(self.predicted - self.observed)
+        return _ratio(float(gaps @ self.size), int(self.size.sum()))
+
+
+def calibration(probabilities: Floats, came_true: NDArray[Any]) -> Calibration:
+    """Stated probability against observed frequency, in ten bins of equal width."""
+    bins = np.minimum((probabilities * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    _, bins, count = np.unique(bins, return_inverse=True, return_counts=True)
+    return Calibration(
+        np.bincount(bins, probabilities) / count, np.bincount(bins, came_true) / count, count
+    )
+
+
+def with_intervals(
+    measure: Callable[[NDArray[np.bool_]], Metrics], n_rows: int
+) -> dict[str, Estimate]:
+    """What `measure` gives for all rows, with 95% intervals. It takes a mask of the rows to use.
+
+    Messages come in conversations, so neighbouring rows are not independent. The intervals come
+    from a jackknife that leaves out one of 20 consecutive stretches at a time, which allows for it.
+    """
+    whole = measure(np.ones(n_rows, np.bool_))
+    n_blocks = min(JACKKNIFE_BLOCKS, n_rows)
+    block = np.arange(n_rows) * n_blocks // max(n_rows, 1)
+    partial = [measure(block != left_out) for left_out in range(n_blocks)]
+
+    estimates = {}
+    for name, value in whole.items():
+        margin = math.nan
+        if n_blocks > 1:
+            spread = np.std([metrics[name] for metrics in partial])
+            margin = float(stdtrit(n_blocks - 1, 0.975) * spread * math.sqrt(n_blocks - 1))
+        least = -1.0 if name == "kappa" else 0.0
+        low, high = np.clip([value - margin, value + margin], least, 1.0).tolist()
+        estimates[name] = Estimate(value, low, high)
+    return estimates
+
+
+def mean_with_interval(values: Floats) -> Estimate:
+    """The mean of values between 0 and 1, in time order."""
+    return with_intervals(lambda rows: {"mean": mean(values[rows])}, len(values))["mean"]

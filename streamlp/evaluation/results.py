@@ -1,0 +1,95 @@
+"""What an evaluation returns, under any protocol."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from streamlp.evaluation.metrics import Estimate, Metrics
+
+if TYPE_CHECKING:
+    from streamlp.evaluation.ranks import Ranks
+
+MODEL = "streamlp"
+
+_RANKER_TITLES = {
+    "edgebank": "EdgeBank",
+    "recent_contact": "Recent contact",
+    "popularity": "Popularity",
+    "adamic_adar": "Adamic-Adar",
+}
+_METRIC_TITLES = {
+    "mrr": "MRR",
+    "new_link_mrr": "New-link MRR",
+    "repeat_mrr": "Repeat-link MRR",
+    "auc": "AUC",
+    "ap": "AP",
+    "historical_auc": "AUC, historical",
+    "historical_ap": "AP, historical",
+    "inductive_auc": "AUC, inductive",
+    "inductive_ap": "AP, inductive",
+    "ece": "Calibration error",
+}
+
+
+def title(name: str) -> str:
+    """How a metric or a ranker is called in a table.
+
+    >>> title("hits_at_10"), title("adamic_adar")
+    ('Hits@10', 'Adamic-Adar')
+    """
+    known = {MODEL: MODEL} | _RANKER_TITLES | _METRIC_TITLES
+    return known.get(name, name.replace("_at_", "@").replace("_", " ").capitalize())
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The model's figures beside those of the simple rivals, on the same messages.
+
+    `estimates[ranker][metric]` has the confidence intervals; the model is the ranker "streamlp".
+    `facts` are counts and shares that describe the run, and `notes` say them in words.
+    `ranks` holds one row per ranked message, under the `next` protocol.
+    """
+
+    protocol: str
+    part: str
+    estimates: dict[str, dict[str, Estimate]]
+    facts: dict[str, Any]
+    notes: list[str]
+    ranks: "Ranks | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def metrics(self) -> Metrics:
+        """The model's figures."""
+        return {name: estimate.value for name, estimate in self.estimates[MODEL].items()}
+
+    @property
+    def rivals(self) -> dict[str, Metrics]:
+        """Each simple rival's figures."""
+        return {
+            ranker: {name: estimate.value for name, estimate in estimates.items()}
+            for ranker, estimates in self.estimates.items()
+            if ranker != MODEL
+        }
+
+    def best_rival(self, metric: str) -> str:
+        """The name of the simple rival that is highest on this metric."""
+        rivals = self.rivals
+        return max(rivals, key=lambda name: rivals[name][metric])
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data for JSON, in which a figure that does not exist is None."""
+        intervals = {name: [low, high] for name, (_, low, high) in self.estimates[MODEL].items()}
+        return json_ready(
+            {"protocol": self.protocol, "part": self.part}
+            | self.facts
+            | {"metrics": self.metrics, "intervals": intervals, "rivals": self.rivals}
+        )
+
+
+def json_ready(data: Any) -> Any:
+    """The data with None for each NaN and infinity, which JSON lacks."""
+    if isinstance(data, dict):
+        return {key: json_ready(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [json_ready(item) for item in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
