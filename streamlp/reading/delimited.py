@@ -1,0 +1,108 @@
+"""CSV, TSV and space-separated lists.
+
+DuckDB's CSV reader can neither say which line a row came from nor be strict about quotes while
+lenient about the rest. So the csv module undoes the quoting first, into a scratch file that has
+each row on its original line, and DuckDB does everything else.
+"""
+
+import csv
+from collections.abc import Iterator
+from itertools import islice
+from typing import TextIO
+
+from streamlp.reading.layout import SEPARATORS, Layout, find_layout, split
+from streamlp.reading.workspace import (
+    LONGEST_ROW,
+    SAMPLE_ROWS,
+    Rows,
+    Workspace,
+    literal,
+    numbered_lines,
+)
+
+# ASCII's own separators stand in the scratch file for a field's end, and a line break inside one.
+_FIELD_END, _LINE_BREAK, _OPEN_QUOTE = "\x1f", "\x1e", "\x1d"
+_CHUNK = 2**20
+
+
+def delimited_rows(work: Workspace, text: TextIO) -> Rows:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
+    layout = find_layout(list(islice(text, SAMPLE_ROWS)), work.options)
+    text.seek(0)
+    scratch = work.folder / "fields"
+    with scratch.open("w", encoding="utf-8", newline="\n") as out:
+        out.writelines("\n" for _ in islice(text, layout.header_line))
+        for chunk in _unquoted(text, layout.separator):
+            out.write(chunk.replace("\0", ""))
+
+    header = f"header on line {layout.header_line}" if layout.header_line else "no header"
+    description = f"{SEPARATORS[layout.separator]}-separated, {header}"
+    query = _query(numbered_lines(scratch), layout)
+    return Rows(query, f"{description}; {layout.columns.description}")
+
+
+def _unquoted(text: TextIO, separator: str) -> Iterator[str]:
+    while chunk := text.read(_CHUNK) + text.readline(LONGEST_ROW):
+        if '"' in chunk:
+            yield "".join(_unquoted_rows(chunk.removesuffix("\n").split("\n"), text, separator))
+        else:
+            chunk = chunk.replace("\t", " ") if separator == " " else chunk
+            yield chunk.replace(separator, _FIELD_END)
+
+
+def _unquoted_rows(lines: list[str], rest: TextIO, separator: str) -> Iterator[str]:
+    """Takes more lines from `rest` only to finish a quoted field."""
+
+    def following(start: int) -> Iterator[str]:
+        yield from map(lines.__getitem__, range(start, len(lines)))
+        for line in iter(rest.readline, ""):
+            lines.append(line.removesuffix("\n"))
+            yield lines[-1]
+
+    done = 0
+    while done < len(lines):
+        start = done
+        reader = split((line + "\n" for line in following(start)), separator, strict=True)
+        try:
+            for row in reader:
+                fields = _FIELD_END.join(row).replace("\n", _LINE_BREAK)
+                yield fields + "\n" * (start + reader.line_num - done)
+                done = start + reader.line_num
+                if done == len(lines):
+                    return
+        except csv.Error:
+            yield _misquoted(lines[done], separator)
+            done += 1
+
+
+def _misquoted(line: str, separator: str) -> str:
+    """A line such as `a,b,"Hi" there` still shows where its fields end; `a,b,"Hi` does not."""
+    row = next(split([line + "\n"], separator))
+    is_comment = row[0].startswith(("#", "%"))
+    if row[-1].endswith("\n") and not is_comment:
+        return _OPEN_QUOTE + "\n"
+    return _FIELD_END.join(row).removesuffix("\n") + "\n"
+
+
+def _query(lines: str, layout: Layout) -> str:
+    fields = f"string_split(text, {literal(_FIELD_END)})"
+    if layout.separator == " ":
+        fields = f"[field for field in {fields} if field != '']"
+    cells = [f"fields[{at + 1}]" for at in range(layout.width)]
+    # Where semicolons part the fields, it is because the comma is the decimal mark.
+    weights = [f"replace({cell}, ',', '.')" for cell in cells] if layout.separator == ";" else cells
+    misfit = f"""(len(fields) < {layout.least_width} or len(fields) > {layout.width}
+        and trim(array_to_string(fields[{layout.width + 1}:], '')) != '')"""
+    return f"""
+        select line, {layout.columns.select(cells, cells, weights)}, case
+            when text = {literal(_OPEN_QUOTE)} then 'a quote is never closed'
+            when {misfit} then 'expected {layout.width} fields, found ' || len(fields) || ': '
+                || shown(array_to_string(fields, {literal(layout.separator)}))
+            end as fault
+        from (select *, {fields} as fields from ({lines}))
+        -- Only a line that starts with a blank or a mark needs a closer look.
+        where case when text < '&' then not (
+            regexp_full_match(text, '[\\s{_FIELD_END}]*')
+            or regexp_matches(text, '^[\\s{_FIELD_END}]*[#%]+([\\s{_FIELD_END}]|$)')
+            or regexp_matches(text, '^[#%]') and {misfit}
+        ) else true end"""

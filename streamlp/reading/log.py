@@ -1,0 +1,101 @@
+"""A source's messages, checked and in time order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlp.messages import Messages
+
+BATCH_SIZE = 65_536
+# Ids and graph keys are positions in the log's list of names.
+RECORD = np.dtype([("src", "i4"), ("dst", "i4"), ("graph", "i4"), ("time", "f8"), ("weight", "f8")])
+
+
+class Rejection(NamedTuple):
+    """A bad row. `place` is "line 32", or "row 32" in a source that has no lines."""
+
+    line: int
+    cause: str
+    place: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+
+@dataclass(frozen=True, eq=False)
+class MessageLog:
+    """Messages in time order, to go through any number of times. `read_log` makes one.
+
+    A large log stays in a temporary file, which goes when the log does; only its distinct ids are
+    held in memory.
+    """
+
+    _records: NDArray[Any] = field(repr=False)
+    _names: NDArray[np.object_] = field(repr=False)
+    description: str  # one line on how the source was read
+    rejected: int = 0  # bad rows skipped
+    rejections: tuple[Rejection, ...] = ()  # the first few of them
+    has_graph_keys: bool = False
+
+    @property
+    def size(self) -> int:
+        return len(self._records)
+
+    def messages(self) -> Messages:
+        """All the messages at once."""
+        return self._messages(self._records)
+
+    def batches(self, size: int = BATCH_SIZE) -> Iterator[Messages]:
+        """The messages, `size` at a time: `for batch in log.batches(): model.learn_many(*batch)`"""
+        return map(self._messages, self._slices(size))
+
+    def time_quantile(self, q: float) -> float:
+        """`numpy.quantile` of the times, without loading them."""
+        if not 0 <= q <= 1:
+            raise ValueError(f"a quantile lies between 0 and 1, not {q!r}")
+        below, share = divmod(q * (self.size - 1), 1)
+        return float(np.quantile(self._records["time"][int(below) : int(below) + 2], share))
+
+    def keyed_batches(self, size: int = BATCH_SIZE) -> Iterator[tuple[NDArray[Any], Messages]]:
+        """`batches`, each after an array of its messages' graph keys."""
+        self._need_graph_keys()
+        return ((self._names[part["graph"]], self._messages(part)) for part in self._slices(size))
+
+    def by_graph(self) -> Iterator[tuple[str, "MessageLog"]]:
+        """Each graph key, in sorted order, with a log that holds its messages alone."""
+        self._need_graph_keys()
+        keys, sizes = np.unique(self._records["graph"], return_counts=True)
+        groups = np.split(np.argsort(self._records["graph"], kind="stable"), sizes.cumsum()[:-1])
+        for key, rows in sorted(zip(self._names[keys], groups, strict=True), key=lambda g: g[0]):
+            yield key, self._only(rows, f"{self.description}; graph {key!r}")
+
+    def _only(self, rows: NDArray[np.intp], description: str) -> "MessageLog":
+        # Without the other graphs' ids, the log is small to send to another process.
+        records = self._records[rows]
+        columns = np.stack([records["src"], records["dst"], records["graph"]])
+        used, renumbered = np.unique(columns, return_inverse=True)
+        records["src"], records["dst"], records["graph"] = renumbered
+        return replace(
+            self,
+            _records=records,
+            _names=self._names[used],
+            description=description,
+            rejected=0,
+            rejections=(),
+        )
+
+    def _need_graph_keys(self) -> None:
+        if not self.has_graph_keys:
+            raise ValueError("the log has no graph keys: name their column with --graph-column")
+
+    def _slices(self, size: int) -> Iterator[NDArray[Any]]:
+        if size < 1:
+            raise ValueError(f"a batch holds at least one message, not {size!r}")
+        return (self._records[start : start + size] for start in range(0, self.size, size))
+
+    def _messages(self, records: NDArray[Any]) -> Messages:
+        src, dst = self._names[records["src"]], self._names[records["dst"]]
+        return Messages(src, dst, records["time"].copy(), records["weight"].copy())

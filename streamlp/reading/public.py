@@ -1,0 +1,86 @@
+"""Public streams by name, fetched from their publisher once and then kept."""
+
+import gzip
+import hashlib
+import os
+import shutil
+import sys
+import zlib
+from http.client import HTTPException
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from urllib.request import urlopen
+
+from platformdirs import user_cache_path
+
+_SNAP = "https://snap.stanford.edu/data"
+_PARANJAPE = "SNAP; Paranjape, Benson and Leskovec 2017"
+_TIMEOUT_SECONDS = 30
+
+
+class PublicStream(NamedTuple):
+    url: str
+    sha256: str  # of the unpacked text, which stays the same if the publisher packs it anew
+    credit: str
+
+
+STREAMS = {
+    "collegemsg": PublicStream(
+        f"{_SNAP}/CollegeMsg.txt.gz",
+        "e00ba2415373dee52c00616065bcceaa4750e78de60d1855c76470600f10740f",
+        "SNAP; Panzarasa, Opsahl and Carley 2009",
+    ),
+    "email-eu-core": PublicStream(
+        f"{_SNAP}/email-Eu-core-temporal.txt.gz",
+        "1835c94dc6685dcf2a614a1b6a0275b323dd4002f7aa111fbe9f76db8864391f",
+        _PARANJAPE,
+    ),
+    "mathoverflow": PublicStream(
+        f"{_SNAP}/sx-mathoverflow.txt.gz",
+        "2bf52f784cdba69730f912633aa1414b381059406ded2c38bc37658ead5b0773",
+        _PARANJAPE,
+    ),
+    "askubuntu-answers": PublicStream(
+        f"{_SNAP}/sx-askubuntu-a2q.txt.gz",
+        "1791fb86d5ae6923831869e68d31a8db19fb4bf1a24c6de1cf11635a6f08a21d",
+        _PARANJAPE,
+    ),
+}
+
+
+def fetch(stream: PublicStream) -> Path:
+    """The stream's file in the cache, or in the folder that STREAMLP_DATA names."""
+    folder = Path(os.environ.get("STREAMLP_DATA") or user_cache_path("streamlp"))
+    path = folder / stream.url.rpartition("/")[2]
+    if not path.exists():
+        _download(stream, path)
+    elif not _is_intact(path, stream):
+        raise ValueError(f"{path} fails its checksum; delete it to download it again")
+    return path
+
+
+def _download(stream: PublicStream, path: Path) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent) as scratch:
+            print(f"Downloading {stream.url} to {path.parent}", file=sys.stderr)
+            partial = Path(scratch, path.name)
+            with urlopen(stream.url, timeout=_TIMEOUT_SECONDS) as reply, partial.open("wb") as out:
+                shutil.copyfileobj(reply, out)
+            if not _is_intact(partial, stream):
+                raise ValueError(f"the download of {stream.url} fails its checksum")
+            partial.replace(path)
+    except (OSError, HTTPException) as error:
+        raise OSError(
+            f"could not download {stream.url} to {path.parent} ({error}); put the file there, "
+            "or set STREAMLP_DATA to a folder that has it"
+        ) from error
+
+
+def _is_intact(path: Path, stream: PublicStream) -> bool:
+    try:
+        with gzip.open(path) as text:
+            return hashlib.file_digest(text, "sha256").hexdigest() == stream.sha256
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return False

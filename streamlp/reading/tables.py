@@ -1,0 +1,82 @@
+"""Typed tables: Parquet files, and what Python holds in memory."""
+
+import glob
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from streamlp.messages import Messages
+from streamlp.reading.columns import choose_columns
+from streamlp.reading.records import iterable_rows
+from streamlp.reading.workspace import Rows, Workspace, literal
+
+
+def parquet_rows(work: Workspace, path: Path) -> Rows:
+    pattern = literal(glob.escape(str(path.resolve())))
+    return _rows(work, f"read_parquet({pattern}, hive_partitioning = false)", "Parquet")
+
+
+def object_rows(work: Workspace, source: Any) -> Rows:
+    if isinstance(source, Messages):
+        return replace(_column_rows(work, source._asdict()), in_seconds=True)
+    if isinstance(source, Mapping):
+        return _column_rows(work, source)
+    if hasattr(source, "reset_index"):  # pandas, where the time is often the index
+        named = [name for name in source.index.names if name and name not in source.columns]
+        source = source.reset_index(named) if named else source
+    elif not hasattr(source, "__arrow_c_stream__"):
+        if not isinstance(source, Iterable) or hasattr(source, "read"):
+            raise ValueError("expected a path, a table, or an iterable of (src, dst, time) rows")
+        return iterable_rows(work, source)
+    work.db.register("given", source)
+    work.db.execute("create table copied as from given")  # a stream can be read only once
+    return _rows(work, "copied", "a table")
+
+
+def _column_rows(work: Workspace, columns: Mapping[str, Any]) -> Rows:
+    if len({len(column) for column in columns.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
+        raise ValueError(f"the columns differ in length: {lengths}")
+    if all(isinstance(c, np.ndarray) and c.dtype.kind in "iuf" for c in columns.values()):
+        work.db.register("given", {name: np.ascontiguousarray(c) for name, c in columns.items()})
+        return _rows(work, "given", "columns")
+    # DuckDB would need pandas for an array of objects.
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return iterable_rows(work, rows, "columns")
+
+
+def _rows(work: Workspace, table: str, kind: str) -> Rows:
+    types = work.types(f"from {table}")
+    columns = choose_columns(list(types), work.all(_sample(table)), work.options)
+    values = [f"#{at + 1}" for at in range(len(types))]
+    for role, (at, *_) in columns.positions.items():
+        name, sql_type = list(types.items())[at]
+        if sql_type.startswith(("STRUCT", "MAP")) or (sql_type.endswith("]") and role != "dst"):
+            raise ValueError(f"{role} cannot be the column {name!r}, which holds {sql_type}")
+    ids = list(map(_id, values, types.values()))
+    times = [
+        f"{v}::varchar" if t.startswith("ENUM") else v
+        for v, t in zip(values, types.values(), strict=True)
+    ]
+    query = f"""
+        select row_number() over () as line, {columns.select(ids, times, values)},
+            null::varchar as fault
+        from {table}"""
+    return Rows(query, f"{kind}; {columns.description}", "row {}".format)
+
+
+def _sample(table: str) -> str:
+    return f"select columns(*)::varchar from {table} limit 20"
+
+
+def _id(value: str, sql_type: str) -> str:
+    """A column with a gap turns into floats, so 1.0 is the id "1"."""
+    if sql_type.endswith("]"):
+        return f"[{_id('id', sql_type.rpartition('[')[0])} for id in {value}]"
+    if sql_type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
+        whole = f"try_cast({value} as hugeint)"
+        return f"case when {value} = {whole} then {whole}::varchar when isfinite({value}) then {value}::varchar end"
+    return f"decode({value})" if sql_type == "BLOB" else f"{value}::varchar"
