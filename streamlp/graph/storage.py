@@ -1,0 +1,84 @@
+"""Making a graph's arrays, and growing them."""
+
+import numpy as np
+
+from streamlp.compiled import Array
+from streamlp.graph import records
+from streamlp.graph.links import connect_pairs, index_pairs
+from streamlp.graph.records import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
+
+MOST_RECORDS = 2**31 - 1  # node and pair numbers are 32 bits wide
+# A list doubles by moving, so with the places it has left it takes under four slots a neighbour.
+_ADJACENCY_PER_PAIR = 8
+
+
+def empty_graph(
+    seed: int, directed: bool, bipartite: bool, self_links: bool, step: float, window: int
+) -> Graph:
+    totals = np.zeros(1, records.TOTALS)
+    totals[["seed", "step_length", "last"]] = (seed % 2**64, step, -np.inf)
+    totals[["directed", "bipartite", "self_links"]] = (directed, bipartite, self_links)
+    return Graph(
+        totals=totals,
+        pools=np.zeros(2, records.POOL),
+        recent=np.full((2, records.RECENT), NONE, np.int32),
+        members=np.zeros((0, 2), np.int32),
+        nodes=np.zeros(0, records.NODE),
+        contacts=np.zeros((0, records.CONTACTS), records.CONTACT),
+        companions=np.zeros((0, records.COMPANIONS), np.int32),
+        signatures=np.zeros((0, records.SIGNATURE_WORDS), np.uint64),
+        tastes=np.zeros((0, 2, records.TASTES), np.float32),
+        step_degrees=np.zeros((0, window), np.int32),
+        pairs=np.zeros(0, records.PAIR),
+        active_steps=np.zeros((0, (window + 7) // 8), np.uint8),
+        slots=np.full(1, NONE, np.int32),
+        adjacency=np.zeros(0, np.int32),
+    )
+
+
+def with_room(graph: Graph, nodes: int, new_pairs: int) -> Graph:
+    """The graph with capacity for `nodes` in all, and for `new_pairs` more pairs."""
+    pairs = int(graph.totals["pairs"][0])
+    if max(nodes, pairs + new_pairs) > MOST_RECORDS:
+        raise ValueError(f"a graph holds at most {MOST_RECORDS:,} nodes, and as many pairs")
+    if nodes > len(graph.nodes):
+        capacity = _power_of_two(nodes)
+        names = (*NODE_ARRAYS, "members")
+        graph = graph._replace(**{name: grown(getattr(graph, name), capacity) for name in names})
+    if pairs + new_pairs > len(graph.pairs):
+        capacity = _power_of_two(pairs + new_pairs)
+        adjacency = graph.adjacency[: graph.totals["adjacency_used"][0]]
+        graph = graph._replace(
+            **{name: grown(getattr(graph, name)[:pairs], capacity) for name in PAIR_ARRAYS},
+            adjacency=grown(adjacency, _ADJACENCY_PER_PAIR * capacity),
+            slots=np.full(2 * capacity, NONE, np.int32),
+        )
+        index_pairs(graph)
+    return graph
+
+
+def reconnected(graph: Graph) -> Graph:
+    """Rebuild all that follows from the pair records, for arrays with no spare capacity."""
+    capacity = _power_of_two(len(graph.pairs))
+    graph.totals[["pairs", "links", "adjacency_used"]] = (len(graph.pairs), 0, 0)
+    graph.nodes[["degree", "start", "signature_bits"]] = (0, 0, 0)
+    graph = graph._replace(
+        signatures=np.zeros((len(graph.nodes), records.SIGNATURE_WORDS), np.uint64),
+        adjacency=np.zeros(_ADJACENCY_PER_PAIR * capacity, np.int32),
+        slots=np.full(2 * capacity, NONE, np.int32),
+    )
+    index_pairs(graph)
+    connect_pairs(graph)
+    return graph
+
+
+def grown(array: Array, length: int) -> Array:
+    """A longer copy. The system backs its zeros with memory only once they are written to."""
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    # As bytes, since NumPy copies records field by field.
+    longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
+    return longer
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()

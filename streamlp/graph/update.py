@@ -1,0 +1,217 @@
+"""Applying one message to the graph, in time that does not depend on the graph's size."""
+
+import math
+
+import numpy as np
+
+from streamlp.compiled import Array, Record, inline
+from streamlp.graph.links import add_pair, find_pair, flow, is_known
+from streamlp.graph.records import (
+    COMPANIONS,
+    CONTACTS,
+    FAST_MESSAGES,
+    FAST_TURNS,
+    FLOW_SECONDS,
+    MEDIUM_MESSAGES,
+    NONE,
+    RECENT,
+    SLOW_MESSAGES,
+    SLOW_TURNS,
+    Graph,
+)
+from streamlp.graph.steps import mark_active
+from streamlp.graph.tastes import adjust_tastes, start_tastes
+from streamlp.quickmath import decay, scramble, uniform
+from streamlp.times import DAY
+
+LONG_AGO = 2.0**32  # the age, in seconds, of what never happened
+_PACE_KEPT = 0.5 ** (1 / SLOW_MESSAGES)
+_NODE_MEMORY = 16  # a node's running shares average over about this many messages
+_STREAM_MEMORY = 512
+
+
+@inline
+def age(now: float, then: float) -> float:
+    return min(now - then, LONG_AGO)
+
+
+@inline
+def on_the_dial(time: float) -> tuple[np.float32, np.float32]:
+    """The time of day as a point on the unit circle."""
+    days = time / DAY
+    angle = np.float32(2 * math.pi * (days - math.floor(days)))
+    return np.cos(angle), np.sin(angle)
+
+
+@inline
+def destination_pool(graph: Graph) -> int:
+    return 1 if graph.totals[0].bipartite else 0
+
+
+def messages_per_day(graph: Graph, times: Array) -> Array:
+    """The whole stream's recent pace, which slows as it stays silent until each of `times`."""
+    totals = graph.totals[0]
+    seconds = totals["pace_seconds"] + (times - totals["last"])
+    return DAY * totals["pace_messages"] / np.maximum(seconds, 1)
+
+
+@inline
+def apply(graph: Graph, message: Record) -> None:
+    totals, src, dst = graph.totals[0], np.int64(message.src), np.int64(message.dst)
+    _advance_stream(totals, message.time, not is_known(graph, dst))
+    for node, pool in ((src, 0), (dst, destination_pool(graph))):
+        if not is_known(graph, node):
+            _introduce(graph, node, pool, message.time)
+        _note_activity(graph, node)
+
+    pair = find_pair(graph, src, dst)
+    is_new = pair == NONE
+    if is_new:
+        pair = add_pair(graph, src, dst)
+    if src != dst:
+        mark_active(graph, pair, message.time)
+        graph.nodes[src].strength += message.weight
+        graph.nodes[dst].strength += message.weight
+        was_recent = move_to_front(graph.contacts[src], dst, pair)
+        move_to_front(graph.contacts[dst], src, pair)
+        sender = graph.nodes[src]
+        sender.stray = _blend(sender.stray, not was_recent, sender.sent.count + 1, _NODE_MEMORY)
+        if is_new:
+            _learn_tastes(graph, src, dst)
+
+    for direction in range(1 if totals.directed or src == dst else 2):
+        ends = (dst, src) if direction else (src, dst)
+        _record(graph, ends[0], ends[1], graph.pairs[pair], message, is_new and src != dst)
+    totals.messages += 1
+
+
+@inline
+def _advance_stream(totals: Record, time: float, to_newcomer: bool) -> None:
+    if time != totals.last:
+        totals.day_x, totals.day_y = on_the_dial(time)
+        totals.pace_seconds += time - totals.last if totals.messages else 0
+        totals.last = time
+    totals.pace_messages = totals.pace_messages * _PACE_KEPT + 1
+    totals.pace_seconds *= _PACE_KEPT
+    totals.newcomer_share = _blend(
+        totals.newcomer_share, to_newcomer, totals.messages, _STREAM_MEMORY
+    )
+
+
+@inline
+def _introduce(graph: Graph, number: int, pool: int, time: float) -> None:
+    node, totals = graph.nodes[number], graph.totals[0]
+    node.key = scramble(~totals.seed, totals.arrivals) | np.uint64(1)
+    totals.arrivals += 1
+    node.born, node.pool, node.queued, node.stray = time, pool, -RECENT - 1, 1
+    for traffic in (node.sent, node.received):
+        traffic.last, traffic.partner, traffic.novelty, traffic.gap = -np.inf, NONE, 1, LONG_AGO
+    for rank in range(CONTACTS):
+        graph.contacts[number, rank].node = graph.contacts[number, rank].pair = NONE
+    for rank in range(COMPANIONS):
+        graph.companions[number, rank] = NONE
+    start_tastes(graph, number)
+    graph.members[graph.pools[pool].size, pool] = number
+    graph.pools[pool].size += 1
+
+
+@inline
+def _note_activity(graph: Graph, number: int) -> None:
+    node, totals = graph.nodes[number], graph.totals[0]
+    seen = node.sent.count + node.received.count + 1
+    node.day_x = _blend(node.day_x, totals.day_x, seen, 4 * _NODE_MEMORY)
+    node.day_y = _blend(node.day_y, totals.day_y, seen, 4 * _NODE_MEMORY)
+
+    pool = graph.pools[node.pool]
+    if pool.queued - node.queued <= RECENT:
+        graph.recent[node.pool, node.queued % RECENT] = NONE
+    graph.recent[node.pool, pool.queued % RECENT] = number
+    node.queued = pool.queued
+    pool.queued += 1
+
+
+@inline
+def move_to_front(contacts: Array, node: int, pair: int) -> bool:
+    """Put a contact first, and say whether it was in the list."""
+    moving, moving_pair = node, pair
+    for rank in range(CONTACTS):
+        place = contacts[rank]
+        place.node, moving = moving, place.node
+        place.pair, moving_pair = moving_pair, place.pair
+        if moving == node or moving == NONE:
+            break
+    return moving == node
+
+
+@inline
+def _add_companion(companions: Array, node: int) -> None:
+    moving = node
+    for rank in range(COMPANIONS):
+        companions[rank], moving = moving, companions[rank]
+        if moving == node:
+            break
+
+
+@inline
+def _learn_tastes(graph: Graph, src: int, dst: int) -> None:
+    totals = graph.totals[0]
+    # The end of a random recent link is as popular as a real destination is, so that tastes
+    # learn what popularity does not already tell.
+    draw = uniform(graph.nodes[src].key, totals.messages)
+    other = graph.pairs[totals.pairs - 1 - int(draw * min(totals.pairs, RECENT))]
+    if totals.bipartite:
+        rival = other.low if graph.nodes[other.low].pool else other.high
+    else:
+        rival = other.low if totals.pairs % 2 else other.high
+    for direction in range(1 if totals.bipartite else 2):
+        adjust_tastes(graph, dst if direction else src, src if direction else dst, True)
+        adjust_tastes(graph, dst if direction else src, rival, False)
+
+
+@inline
+def _record(graph: Graph, src: int, dst: int, pair: Record, message: Record, is_new: bool) -> None:
+    sent, received = graph.nodes[src].sent, graph.nodes[dst].received
+    if sent.partner != NONE and sent.partner != dst:
+        _add_companion(graph.companions[dst], sent.partner)
+        _add_companion(graph.companions[sent.partner], dst)
+
+    out = flow(pair, src)
+    for traffic, partner in ((sent, dst), (received, src)):
+        _count_traffic(traffic, message.time, graph.totals[0].messages, is_new)
+        traffic.partner = partner
+        traffic.partners += out.count == 0
+
+    if message.time != out.last:
+        turns, out.gap = sent.turns - out.sent_turn, age(message.time, out.last)
+        out.fast = out.fast * decay(turns, FAST_TURNS) + 1
+        out.slow = out.slow * decay(turns, SLOW_TURNS) + 1
+        out.timed = out.timed * decay(out.gap, FLOW_SECONDS) + 1
+        out.unanswered += 1
+    flow(pair, dst).unanswered = 0
+    out.last, out.sent_turn, out.received_turn = message.time, sent.turns, received.turns
+    out.weight += message.weight
+    out.count += 1
+
+
+@inline
+def _count_traffic(traffic: Record, time: float, tick: int, is_new: bool) -> None:
+    if time != traffic.last:
+        traffic.turns += 1
+        traffic.gap = age(time, traffic.last)
+    idle = tick - traffic.tick
+    medium, slow = decay(idle, MEDIUM_MESSAGES), decay(idle, SLOW_MESSAGES)
+    traffic.fast = traffic.fast * decay(idle, FAST_MESSAGES) + 1
+    traffic.medium = traffic.medium * medium + 1
+    traffic.slow = traffic.slow * slow + 1
+    traffic.new_medium = traffic.new_medium * medium + is_new
+    traffic.new_slow = traffic.new_slow * slow + is_new
+    traffic.novelty = _blend(traffic.novelty, is_new, traffic.count + 1, _NODE_MEMORY)
+    traffic.last, traffic.tick = time, tick
+    traffic.count += 1
+
+
+@inline
+def _blend(mean: float, value: float, seen: int, memory: int) -> float:
+    """A plain mean while there are few values, then an exponential one."""
+    # The floor keeps a mean of endless zeros away from denormal floats, which are very slow.
+    return mean + (value + 1e-12 - mean) / min(seen + 1, memory)
