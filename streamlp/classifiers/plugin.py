@@ -1,0 +1,60 @@
+"""Any of river's binary classifiers, on the same rows as the built-in one."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from streamlp.block import LEARN, Rows
+from streamlp.columns import Feature, scaled, scaling_of
+from streamlp.compiled import Array
+
+_MOST_CERTAIN = 1 - 1e-6
+
+
+class RiverClassifier:
+    """Teaches `model` that each real message is True and each of its rivals False."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def start(self, features: Mapping[str, Feature]) -> Self:
+        self.names = list(features)
+        self._scaling = scaling_of(features)
+        return self
+
+    def consume(self, rows: Rows) -> Array:
+        # The model learns the odds of being real against being drawn. So it is told the chance of
+        # being drawn, and its odds are multiplied by that chance.
+        log_chances = np.log(np.minimum(rows.candidates["prominence"], 1))
+        logits = np.zeros(len(rows.values), np.float32)
+        for kind, start, stop in rows.groups[["kind", "start", "stop"]].tolist():
+            examples = self._examples(rows.values[start:stop])
+            for example, log_chance in zip(examples, log_chances[start:stop].tolist(), strict=True):
+                example["prominence"] = log_chance / 4
+            if kind == LEARN:
+                for position, example in enumerate(examples):
+                    self.model.learn_one(example, position == 0)
+            else:
+                logits[start:stop] = self._log_odds(examples) + log_chances[start:stop]
+        return logits
+
+    def logits(self, values: Array) -> Array:
+        return self._log_odds(self._examples(values))
+
+    def learn_labelled(self, values: Array, labels: Array, weights: Array) -> None:
+        """Weights reach only those models whose `learn_one` takes a `w`."""
+        takes_weights = "w" in inspect.signature(self.model.learn_one).parameters
+        for x, y, w in zip(self._examples(values), labels.tolist(), weights.tolist(), strict=True):
+            self.model.learn_one(x, bool(y), **({"w": w} if takes_weights else {}))
+
+    def _examples(self, values: Array) -> list[dict[str, float]]:
+        rows = scaled(self._scaling, values).tolist()
+        return [dict(zip(self.names, row, strict=True)) for row in rows]
+
+    def _log_odds(self, examples: list[dict[str, float]]) -> Array:
+        answers = map(self.model.predict_proba_one, examples)
+        chances = [answer.get(True, 1 - answer.get(False, 0.5)) for answer in answers]
+        chances = np.clip(np.nan_to_num(chances, nan=0.5), 1 - _MOST_CERTAIN, _MOST_CERTAIN)
+        return np.log(chances / (1 - chances)).astype(np.float32)

@@ -1,0 +1,1 @@
+"""The feature stage: it draws rivals for each message, and describes them in rows of numbers."""

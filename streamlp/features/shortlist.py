@@ -1,0 +1,67 @@
+"""Which nodes are worth scoring for a recommendation."""
+
+import numpy as np
+
+from streamlp.block import CANDIDATE
+from streamlp.compiled import Array, kernel
+from streamlp.features.rivals import draw, most_drawn
+from streamlp.features.stage import Stage
+from streamlp.features.viewpoint import enter, leave, recent_contacts
+from streamlp.graph.links import find_pair, is_known
+from streamlp.graph.records import COMPANIONS, CONTACTS, NONE, Graph
+from streamlp.graph.update import destination_pool
+
+_EFFORT = 60.0
+_EFFORT_PER_PLACE = 4.0
+_SECOND_HOPS = CONTACTS * (CONTACTS + COMPANIONS)
+
+
+def all_destinations(graph: Graph) -> Array:
+    """The known nodes that a message could go to, in order of arrival."""
+    pool = int(graph.totals["bipartite"][0])
+    return graph.members[: graph.pools["size"][pool], pool].copy()
+
+
+def shortlist(stage: Stage, sender: int, time: float, k: int, new_only: bool) -> Array:
+    """Prominent nodes, and those two recent steps away. At least k, if there are that many."""
+    graph = stage.graph
+    known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
+    effort = _EFFORT + _EFFORT_PER_PLACE * min(k, known)
+    while True:
+        drawn = np.empty(most_drawn(effort) + _SECOND_HOPS, CANDIDATE)
+        nodes = np.unique(drawn["node"][: _gather(stage, sender, time, effort, new_only, drawn)])
+        if len(nodes) >= k or effort >= known:  # at that effort, every node is drawn
+            return nodes
+        effort *= 4
+
+
+@kernel
+def _gather(
+    stage: Stage, src: int, time: float, effort: float, new_only: bool, drawn: Array
+) -> int:
+    graph, view = stage.graph, stage.viewpoint
+    enter(graph, view, src, time, destination_pool(graph))
+    sender = view.moment[0].sender
+    count = draw(graph, view, effort, graph.totals[0].seed, drawn)
+    leave(graph, view)
+    for rank in range(recent_contacts(graph, sender)):
+        contact = graph.contacts[sender, rank].node
+        for second in range(0 if graph.totals[0].bipartite else CONTACTS):
+            drawn[count].node = graph.contacts[contact, second].node
+            count += 1
+        for second in range(COMPANIONS):
+            drawn[count].node = graph.companions[contact, second]
+            count += 1
+
+    kept = 0
+    for position in range(count):
+        node = np.int64(drawn[position].node)
+        if not is_known(graph, node):
+            continue
+        if node == sender:
+            is_wanted = graph.totals[0].self_links and not new_only
+        else:
+            is_wanted = not new_only or sender == NONE or find_pair(graph, sender, node) == NONE
+        drawn[kept].node = node
+        kept += is_wanted
+    return kept
