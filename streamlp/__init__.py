@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "LinkPredictor": "streamlp.predictor",
     "read_log": "streamlp.reading",
+    "NeuralClassifier": "streamlp.classifiers",
 }
 __all__ = list(_HOMES)
 

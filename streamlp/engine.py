@@ -1,0 +1,180 @@
+"""Runs numbered messages through the feature stage and the classifiers."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamlp.block import Rows, collect_scores, empty_block, take_rows
+from streamlp.classifiers import Classifier, NeuralClassifier
+from streamlp.compiled import Array
+from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
+from streamlp.features.selection import FeatureSet
+from streamlp.features.stage import (
+    DESCRIBE,
+    DESCRIBE_SENDER,
+    KEEP,
+    MOST_WAITING,
+    NORMALISE,
+    PROGRESS,
+    SAMPLE_ROOM,
+    Blocks,
+    Stage,
+    advance,
+)
+from streamlp.features.viewpoint import empty_viewpoint
+from streamlp.graph.pruning import pruned, renumbering
+from streamlp.graph.records import MESSAGE, NONE, Graph
+from streamlp.graph.storage import grown, with_room
+from streamlp.graph.update import messages_per_day
+
+_CHUNK = 2**16  # messages to make room for at a time
+_BLOCK_ROWS = SAMPLE_ROOM + 8192
+_BLOCKS_IN_FLIGHT = 3
+_END_OF_TIME = np.array([(NONE, NONE, np.inf, 1.0)], MESSAGE)
+_spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
+
+
+class Answers(NamedTuple):
+    """Per message: the score of its destination, and its sender's share of all sending."""
+
+    destinations: Array
+    senders: Array
+
+
+class Engine:
+    def __init__(self, graph: Graph, features: FeatureSet, classifier: Classifier) -> None:
+        self.features = features
+        self.classifier = classifier
+        seed = int(graph.totals["seed"][0])
+        self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
+        progress = np.zeros(1, PROGRESS)
+        progress["pauses"] = features.reads_graph
+        self.stage = Stage(graph, empty_viewpoint(len(graph.nodes)), np.zeros(0, MESSAGE), progress)
+
+    @property
+    def graph(self) -> Graph:
+        return self.stage.graph
+
+    @property
+    def waiting(self) -> Array:
+        return self.stage.waiting[: self.stage.progress["waiting"][0]]
+
+    def make_room(self, nodes: int, messages: int) -> None:
+        stage, waiting = self.stage, len(self.waiting) + messages
+        graph = with_room(stage.graph, nodes, waiting)
+        if graph is not stage.graph:
+            stage = stage._replace(graph=graph, viewpoint=empty_viewpoint(len(graph.nodes)))
+        if len(stage.waiting) < min(waiting, MOST_WAITING):
+            stage = stage._replace(waiting=grown(self.waiting, min(2 * waiting, MOST_WAITING)))
+        self.stage = stage
+
+    def close_timestamp(self) -> None:
+        if len(self.waiting):
+            self.run(_END_OF_TIME, 0)
+
+    def prune(self, nodes: Array, pairs: Array | None) -> None:
+        """Keep only the nodes and pairs that two masks pick, and the messages among those nodes."""
+        self.make_room(len(nodes), 0)
+        waiting = self.waiting[nodes[self.waiting["src"]] & nodes[self.waiting["dst"]]]
+        for end in ("src", "dst"):
+            waiting[end] = renumbering(nodes)[waiting[end]]
+        self.restore(pruned(self.graph, nodes, pairs), waiting)
+
+    def restore(self, graph: Graph, waiting: Array) -> None:
+        self.stage.progress["waiting"] = len(waiting)
+        self.stage = Stage(graph, empty_viewpoint(len(graph.nodes)), waiting, self.stage.progress)
+        self.make_room(0, 0)
+
+    def answer(self, queries: Array, job: int) -> Array:
+        """Scores, or with DESCRIBE_SENDER rates, of queries in any order."""
+        # In time order, so that a query at the waiting timestamp comes before any that closes it.
+        order = np.lexsort((queries["src"], queries["time"]))
+        times, scores = queries["time"][order], np.empty(len(queries))
+        newest = self.waiting["time"][0] if len(self.waiting) else -np.inf
+        for part in np.split(order, [times.searchsorted(newest, "right")]):
+            if len(part):
+                answers = self.run(queries[part], job)
+                scores[part] = answers.destinations
+                if job & DESCRIBE_SENDER:
+                    pace = messages_per_day(self.graph, queries["time"][part])
+                    scores[part] *= answers.senders * pace
+        return scores
+
+    def run(self, messages: Array, job: int) -> Answers:
+        """Do a job on messages in time order. To KEEP them, first make room for their nodes."""
+        asked = len(messages) if job & DESCRIBE else 0
+        answers = Answers(np.empty(asked), np.empty(asked))
+        work = len(messages) * (16 if job & NORMALISE else 1) + len(self.waiting)
+        is_compiled = isinstance(self.classifier, NeuralClassifier)
+        if work < 2000 or not is_compiled or self.features.reads_graph:
+            for rows in self.rows(messages, job):
+                self._classify(*rows, answers)
+            return answers
+        # Features do not depend on the classifier, so it can follow behind on a second core.
+        with _borrowed(_BLOCKS_IN_FLIGHT) as blocks, ThreadPoolExecutor(1) as follower:
+            in_flight: deque[Future[None]] = deque()
+            for rows in self._fill(blocks, messages, job):
+                in_flight.append(follower.submit(self._classify, *rows, answers))
+                if len(in_flight) == len(blocks):
+                    in_flight.popleft().result()
+            for future in in_flight:
+                future.result()
+        return answers
+
+    def rows(self, messages: Array, job: int) -> Iterator[tuple[Rows, Rows]]:
+        """The job's rows for destinations and for senders, each valid until the next."""
+        with _borrowed(1) as blocks:
+            yield from self._fill(blocks, messages, job)
+
+    def describe(self, queries: Array) -> Array:
+        """The unscaled feature rows of queries in time order."""
+        parts = [rows.values.copy() for rows, _ in self.rows(queries, DESCRIBE)]
+        return np.concatenate([np.empty((0, len(self.features.features)), np.float32), *parts])
+
+    def _fill(self, spare: list[Blocks], messages: Array, job: int) -> Iterator[tuple[Rows, Rows]]:
+        turns, position = cycle(spare), 0
+        while position < len(messages):
+            stop = min(position + _CHUNK, len(messages))
+            if job & KEEP:
+                self.make_room(0, stop - position)
+            blocks = next(turns)
+            position = advance(self.stage, messages[:stop], position, job, blocks)
+            destinations = self.features.select(self.graph, take_rows(blocks.destinations))
+            yield destinations, take_rows(blocks.senders)
+
+    def _classify(self, destinations: Rows, senders: Rows, answers: Answers) -> None:
+        for rows, classifier, scores in (
+            (destinations, self.classifier, answers.destinations),
+            (senders, self.sender_classifier, answers.senders),
+        ):
+            if len(rows.groups):
+                logits = classifier.consume(rows)
+                if len(scores):
+                    collect_scores(rows, logits, scores)
+
+
+@contextmanager
+def _borrowed(count: int) -> Iterator[list[Blocks]]:
+    blocks = [_spare_or_new_blocks() for _ in range(count)]
+    yield blocks
+    _spare_blocks.extend(blocks)  # not after an error, which may have left rows in them
+
+
+def _spare_or_new_blocks() -> Blocks:
+    try:
+        return _spare_blocks.pop()
+    except IndexError:
+        return Blocks(empty_block(ROW, _BLOCK_ROWS), empty_block(NODE_ROW, _BLOCK_ROWS))
+
+
+def numbered(src: Any, dst: Any, time: Any, weight: Any = 1.0) -> Array:
+    """Messages from columns of node numbers, times and weights; scalars are repeated."""
+    messages = np.empty(np.broadcast(src, dst, time, weight).size, MESSAGE)
+    messages["src"], messages["dst"] = src, dst
+    messages["time"], messages["weight"] = time, weight
+    return messages

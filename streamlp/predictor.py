@@ -1,0 +1,312 @@
+"""The link predictor."""
+
+import math
+from collections.abc import Iterable
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from streamlp import checks
+from streamlp.classifiers import NeuralClassifier, make_classifier
+from streamlp.compiled import Array
+from streamlp.engine import Engine, numbered
+from streamlp.estimator import Estimator
+from streamlp.features.selection import FeatureChoice, FeatureSet
+from streamlp.features.shortlist import all_destinations, shortlist
+from streamlp.features.stage import DESCRIBE, DESCRIBE_SENDER, KEEP, NORMALISE
+from streamlp.graph.pruning import active_since
+from streamlp.graph.records import MESSAGE, Graph
+from streamlp.graph.storage import empty_graph
+from streamlp.ids import Id, Ids, Side, check_ids, text_of
+from streamlp.times import Duration, Time, duration, seconds
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+    from streamlp.explanation import Explanation
+
+MOST_STEPS = 4096
+_INBOX_SIZE = 8192
+_SWEEPS_PER_RETENTION = 4
+
+
+class Standings(NamedTuple):
+    """Every known destination's number, and a logit that ranks it."""
+
+    nodes: Array
+    logits: Array
+
+
+class LinkPredictor(Estimator):
+    """Learns from a stream of messages whom each sender will write to next.
+
+    >>> model = LinkPredictor()
+    >>> model.learn_many(["ana", "bo", "ana"], ["bo", "cy", "bo"], [10, 20, 30])
+    >>> [who for who, probability in model.recommend("ana", k=2)]
+    ['bo', 'cy']
+
+    Args:
+        seed: The same seed and messages give the same numbers.
+        directed: If False, each message counts in both directions.
+        bipartite: Senders and destinations are separate sets of ids, such as users and pages.
+        self_links: Whether a message to oneself is something to predict.
+        classifier: None for the built-in one, a river binary classifier, or the name of one.
+        step: The length of one step of the moving averages. Steps count from time 0.
+        window: How many steps the moving averages cover.
+        features: What the classifier sees: the name of a feature set, or a list of features.
+        retention: Drop links and nodes that have been idle for this long.
+    """
+
+    def __init__(
+        self,
+        seed: int = 0,
+        directed: bool = True,
+        bipartite: bool = False,
+        self_links: bool = False,
+        classifier: Any = None,
+        step: Duration = "1d",
+        window: int = 30,
+        features: FeatureChoice = "default",
+        retention: Duration | None = None,
+    ) -> None:
+        if not isinstance(seed, int | np.integer):
+            raise ValueError(f"seed must be a whole number, not {seed!r}")
+        if not isinstance(window, int | np.integer) or not 1 <= window <= MOST_STEPS:
+            raise ValueError(f"window must be from 1 to {MOST_STEPS} steps, not {window!r}")
+        self.seed = int(seed)
+        self.directed = bool(directed)
+        self.bipartite = bool(bipartite)
+        self.self_links = bool(self_links)
+        self.classifier = classifier
+        self.step = step
+        self.window = int(window)
+        self.features = features if isinstance(features, str) else list(features)
+        self.retention = retention
+
+        graph = empty_graph(
+            self.seed, directed or bipartite, bipartite, self_links, duration(step, "step"), window
+        )
+        feature_set = FeatureSet(self.features)
+        chosen = make_classifier(classifier, self.seed, feature_set.features)
+        self._engine = Engine(graph, feature_set, chosen)
+        self.ids = Ids(bipartite)
+        self.clock = -math.inf  # the newest message's time
+        self.n_late = 0
+        self._retention = math.inf if retention is None else duration(retention, "retention")
+        self._next_sweep = math.inf if retention is None else -math.inf
+        # Messages from `learn_one` gather here, since a batch gives the same result much faster.
+        self._inbox: list[tuple[int, int, float, float]] = []
+        self._inbox_size = _INBOX_SIZE if isinstance(chosen, NeuralClassifier) else 1
+
+    @property
+    def engine(self) -> Engine:
+        """The compiled state, with every message so far handed over."""
+        if self._inbox:
+            messages, self._inbox = np.array(self._inbox, MESSAGE), []
+            self._keep(messages, KEEP)
+        return self._engine
+
+    @property
+    def graph(self) -> Graph:
+        """The graph's arrays, which do not yet hold the messages that wait."""
+        return self.engine.graph
+
+    @property
+    def n_messages(self) -> int:
+        return int(self.graph.totals["messages"][0]) + len(self.engine.waiting)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.ids)
+
+    @property
+    def n_links(self) -> int:
+        """Linked pairs, whatever the direction, as of the last closed timestamp."""
+        return int(self.graph.totals["links"][0])
+
+    @property
+    def frozen(self) -> bool:
+        return bool(self._engine.stage.progress["frozen"][0])
+
+    def learn_one(self, src: Id, dst: Id, time: Time, weight: float = 1.0) -> None:
+        """Learn one message. One older than the clock is learned at the clock's time."""
+        time, weight = seconds(time), checks.weight_of(weight)
+        if time >= self._next_sweep:
+            return self.learn_many([src], [dst], [time], [weight])
+        sender, destination = self.ids.add_one(src, dst)
+        if time < self.clock:
+            self.n_late += 1
+        else:
+            self.clock = time
+        self._inbox.append((sender, destination, self.clock, weight))
+        if len(self._inbox) >= self._inbox_size:
+            _ = self.engine
+
+    def learn_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> None:
+        """Learn messages in time order, with the same result as one at a time."""
+        self._learn(src, dst, time, weight, KEEP)
+
+    def process_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> Array:
+        """`learn_many`, returning the score that each message had before it was learned."""
+        return self._learn(src, dst, time, weight, KEEP | DESCRIBE | NORMALISE)
+
+    def close_timestamp(self) -> None:
+        """Learn the messages that wait at the newest timestamp, without waiting for a later one."""
+        self.engine.close_timestamp()
+
+    def freeze(self) -> None:
+        """Stop the classifier from learning. The graph goes on taking messages."""
+        self.engine.stage.progress["frozen"] = True
+
+    def score_one(self, src: Id, dst: Id, time: Time) -> float:
+        """The probability that it goes to `dst`, given that `src` sends a message at `time`."""
+        return float(self.score_many([src], [dst], [time])[0])
+
+    def score_many(self, src: Any, dst: Any, time: Any) -> Array:
+        """`score_one` for sequences or arrays; scalars are repeated."""
+        return self._ask(src, dst, time, DESCRIBE | NORMALISE)
+
+    def rate_one(self, src: Id, dst: Id, time: Time) -> float:
+        """The expected number of messages a day from `src` to `dst`, at `time`."""
+        return float(self.rate_many([src], [dst], [time])[0])
+
+    def rate_many(self, src: Any, dst: Any, time: Any) -> Array:
+        """`rate_one` for sequences or arrays; scalars are repeated."""
+        return self._ask(src, dst, time, DESCRIBE | NORMALISE | DESCRIBE_SENDER)
+
+    def recommend(
+        self, src: Id, k: int = 10, time: Time | None = None, new_only: bool = False
+    ) -> list[tuple[Id, float]]:
+        """The `k` likeliest destinations of a message from `src`, best first, with their scores.
+
+        `time=None` means just after the newest message. `new_only` leaves out existing contacts.
+        """
+        if not isinstance(k, int | np.integer) or k < 0:
+            raise ValueError(f"k must be a whole number, 0 or more, not {k!r}")
+        sender, time = self.ids.number(src), self.moment(time)
+        nodes = shortlist(self.engine.stage, sender, time, k, new_only)
+        scores = self.engine.run(numbered(sender, nodes, time), DESCRIBE | NORMALISE).destinations
+        best = np.argsort(-scores, kind="stable")[:k]
+        names = map(self.ids.name, nodes[best].tolist())
+        return list(zip(names, scores[best].tolist(), strict=True))
+
+    def standings(self, src: Id, time: Time | None = None) -> Standings:
+        """Every known destination, `src` too if it is one, with its logit: for exact ranking."""
+        sender, time = self.ids.number(src), self.moment(time)
+        nodes = all_destinations(self.graph)
+        return Standings(
+            nodes, self.engine.run(numbered(sender, nodes, time), DESCRIBE).destinations
+        )
+
+    def explain(self, src: Id, dst: Id, time: Time | None = None) -> "Explanation":
+        """The score of a pair, what drove it in plain words, and the contacts in common."""
+        from streamlp.explanation import explain
+
+        return explain(self, src, dst, self.moment(time))
+
+    def feature_importance(self) -> dict[str, float]:
+        """Each feature's share in the scores of recent links, largest first."""
+        from streamlp.explanation import feature_importance
+
+        return feature_importance(self)
+
+    def forget(self, node: Id, side: Side | None = None) -> None:
+        """Remove an id with its links, its history and its waiting messages, if it is known."""
+        self.forget_many([node], side)
+
+    def forget_many(self, nodes: Iterable[Id], side: Side | None = None) -> None:
+        """`forget` several ids for the price of one, which is a pass over the graph."""
+        if side not in (("src", "dst") if self.bipartite else ("src", "dst", None)):
+            raise ValueError(f'side must be "src" or "dst" in a bipartite graph, not {side!r}')
+        numbers = self.ids.numbers(checks.id_list(*checks.columns(nodes=nodes)), side or "src")
+        self._prune(~np.isin(np.arange(len(self.ids)), numbers))
+
+    def learn_networkx(self, graph: "nx.Graph", time: str = "time", weight: str = "weight") -> None:
+        """A warm start: learn each edge as one message, in the order of its `time` attribute."""
+        from streamlp.exchange import messages_of
+
+        self.learn_many(*messages_of(graph, time, weight))
+
+    def to_networkx(self) -> "nx.Graph":
+        """The graph, with each edge's total `weight`, message `count` and latest `time`."""
+        from streamlp.exchange import to_networkx
+
+        return to_networkx(self.graph, self.engine.waiting, self.ids, self.directed)
+
+    def save(self, path: str | PathLike[str], notes: dict[str, Any] | None = None) -> None:
+        """Write the whole state to one file, atomically. `notes` is any JSON to keep with it."""
+        from streamlp.snapshot import save
+
+        save(self, path, notes or {})
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], allow_pickle: bool = False) -> Self:
+        """Read a snapshot. One with a river classifier can run code, so needs `allow_pickle`."""
+        from streamlp.snapshot import load
+
+        return load(cls, path, allow_pickle)
+
+    def moment(self, time: Time | None) -> float:
+        """A query's time in seconds, after closing the waiting timestamp if that is earlier."""
+        if time is None:
+            time = math.nextafter(self.clock, math.inf) if self.clock > -math.inf else 0.0
+        time = seconds(time)
+        self._refuse_the_past(time)
+        if time > self.clock:
+            self.close_timestamp()
+        return time
+
+    def _refuse_the_past(self, time: float) -> None:
+        if time < self.clock:
+            raise ValueError(f"time {time} is before the model's clock, which is at {self.clock}")
+
+    def _learn(self, src: Any, dst: Any, time: Any, weight: Any, job: int) -> Array:
+        weighted = {} if weight is None else {"weight": weight}
+        src, dst, time, *weights = checks.columns(src=src, dst=dst, time=time, **weighted)
+        src, dst, given = checks.id_list(src), checks.id_list(dst), checks.time_array(time)
+        weight = checks.weight_array(*weights) if weights else np.ones(len(given))
+        times = np.maximum(np.maximum.accumulate(given), self.clock)
+        if len(times) and times[-1] >= self._next_sweep:
+            check_ids(src, dst)  # now, since a sweep cannot be undone
+        _ = self.engine
+        scores, start = [np.empty(0)], 0
+        while start < len(times):
+            if times[start] >= self._next_sweep:
+                self._sweep(times[start])
+            part = slice(start, max(start + 1, int(times.searchsorted(self._next_sweep))))
+            ends = self.ids.add_many(src[part], dst[part])
+            self.n_late += int(np.count_nonzero(given[part] < times[part]))
+            self.clock, start = float(times[part][-1]), part.stop
+            scores.append(self._keep(numbered(*ends.T, times[part], weight[part]), job))
+        return np.concatenate(scores)
+
+    def _keep(self, messages: Array, job: int) -> Array:
+        self._engine.make_room(len(self.ids), 0)
+        scores = self._engine.run(messages, job).destinations
+        if len(scores) and not self.self_links:
+            scores[messages["src"] == messages["dst"]] = 0
+        return scores
+
+    def _ask(self, src: Any, dst: Any, time: Any, job: int) -> Array:
+        src, dst, time = checks.columns(src=src, dst=dst, time=time)
+        src, dst, times = checks.id_list(src), checks.id_list(dst), checks.time_array(time)
+        self._refuse_the_past(times.min(initial=math.inf))
+        queries = numbered(self.ids.numbers(src, "src"), self.ids.numbers(dst, "dst"), times)
+        scores = self.engine.answer(queries, job)
+        if not self.self_links and not self.bipartite:
+            for i in np.flatnonzero(queries["src"] == queries["dst"]):
+                scores[i] *= text_of(src[i]) != text_of(dst[i])  # two unknown ids may differ
+        return scores
+
+    def _sweep(self, time: float) -> None:
+        """Drop what is idle. Sweeps fall at fixed times, so batch sizes cannot move them."""
+        period = self._retention / _SWEEPS_PER_RETENTION
+        self._next_sweep = (time // period + 1) * period
+        self.close_timestamp()
+        self._prune(*active_since(self.graph, len(self.ids), time - self._retention))
+
+    def _prune(self, nodes: Array, pairs: Array | None = None) -> None:
+        if not nodes.all() or (pairs is not None and not pairs.all()):
+            self.engine.prune(nodes, pairs)
+            self.ids = self.ids.keeping(nodes)

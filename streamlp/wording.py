@@ -1,0 +1,103 @@
+"""Features in plain words. Related features make one topic, which makes one sentence.
+
+A sentence is about the destination: "wrote to the sender 4 minutes ago".
+"""
+
+from collections.abc import Callable, Mapping
+
+from streamlp.graph.update import LONG_AGO
+from streamlp.times import DAY, HOUR, YEAR
+
+Values = Mapping[str, float]
+
+# A topic is named for its leading feature. Any other feature is a topic by itself.
+_TOPICS = {
+    "out_age": ("out_turns", "out_buried", "out_gap", "out_unanswered", "out_fast", "contact_rank"),
+    "out_count": ("out_slow", "out_timed", "out_share", "weight"),
+    "in_age": ("in_turns", "in_buried", "in_unanswered"),
+    "in_count": ("in_slow", "in_timed"),
+    "common": ("common_share", "common_recent", "common_rare"),
+    "bridge_age": ("common_fresh", "bridge_sender_age", "bridge_gap", "bridge_weight"),
+    "sent_age": ("sent_gap", "sent_fast", "sent_medium", "new_sent_medium", "idle_messages"),
+    "received_age": ("received_fast", "received_medium", "new_received_medium"),
+    "sent_count": ("sent_slow", "new_sent_slow"),
+    "received_count": ("received_slow", "new_received_slow", "received_novelty"),
+    "degree": ("received_partners",),
+}
+_LEADERS = {name: topic for topic, names in _TOPICS.items() for name in names}
+
+
+def topic_of(feature: str) -> str:
+    return _LEADERS.get(feature, feature)
+
+
+def sentence(topic: str, values: Values) -> str:
+    if topic not in values:
+        return f"the features that go with {topic}"
+    if topic not in _SENTENCES:
+        return f"{topic} is {values[topic]:.3g}"
+    if topic == "in_age" and values[topic] < values.get("out_age", LONG_AGO) < LONG_AGO:
+        return f"replied {ago(values[topic])}"
+    return _SENTENCES[topic](values[topic])
+
+
+def counted(number: float, noun: str) -> str:
+    """
+    >>> counted(0, "message"), counted(1, "message"), counted(1200, "message")
+    ('no messages', '1 message', '1,200 messages')
+    """
+    return f"{f'{number:,.0f}' if number else 'no'} {noun}{'' if number == 1 else 's'}"
+
+
+def ago(seconds: float) -> str:
+    """
+    >>> ago(250)
+    '4 minutes ago'
+    """
+    for unit, length in (
+        ("year", YEAR),
+        ("day", DAY),
+        ("hour", HOUR),
+        ("minute", 60),
+        ("second", 1),
+    ):
+        if seconds >= length:
+            return f"{counted(seconds // length, unit)} ago"
+    return "just now"
+
+
+def _when(happened: str, never: str) -> Callable[[float], str]:
+    return lambda age: f"{happened} {ago(age)}" if age < LONG_AGO else never
+
+
+def _either(above: float, high: str, low: str) -> Callable[[float], str]:
+    return lambda value: high if value > above else low
+
+
+_SENTENCES: dict[str, Callable[[float], str]] = {
+    "out_age": _when("last heard from the sender", "has never heard from the sender"),
+    "out_count": lambda count: f"has had {counted(count, 'message')} from the sender",
+    "in_age": _when("wrote to the sender", "has never written to the sender"),
+    "in_count": lambda count: f"has sent the sender {counted(count, 'message')}",
+    "common": lambda count: f"{counted(count, 'contact')} in common",
+    "bridge_age": _when(
+        "was in touch with one of the sender's contacts",
+        "has not been in touch with the sender's contacts lately",
+    ),
+    "sent_age": _when("last sent a message", "has never sent a message"),
+    "received_age": _when("last received a message", "has never received a message"),
+    "node_age": _when("first appeared", "has never been seen"),
+    "sent_count": lambda count: f"has sent {counted(count, 'message')} in all",
+    "received_count": lambda count: f"has received {counted(count, 'message')} in all",
+    "degree": lambda count: f"has {counted(count, 'contact')}",
+    "daytime": _either(0, "is usually active at this hour", "is seldom active at this hour"),
+    "companions": _either(
+        0,
+        "is written to along with the sender's recent contacts",
+        "is not written to along with the sender's recent contacts",
+    ),
+    "affinity": _either(
+        0, "is like those the sender writes to", "is unlike those the sender writes to"
+    ),
+    "is_self": _either(0, "is the sender", "is not the sender"),
+}
