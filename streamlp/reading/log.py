@@ -1,5 +1,6 @@
 """A source's messages, checked and in time order."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -58,6 +59,10 @@ class MessageLog:
             raise ValueError(f"a quantile lies between 0 and 1, not {q!r}")
         below, share = divmod(q * (self.size - 1), 1)
         return float(np.quantile(self._records["time"][int(below) : int(below) + 2], share))
+
+    def after(self, time: float) -> "MessageLog":
+        """The log without its messages up to and at `time`."""
+        return replace(self, _records=self._records[bisect(self._records["time"], time) :])
 
     def keyed_batches(self, size: int = BATCH_SIZE) -> Iterator[tuple[NDArray[Any], Messages]]:
         """`batches`, each after an array of its messages' graph keys."""
