@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Imported on first use, so that `streamlp --help` does not wait for Numba.
 _HOMES = {
     "LinkPredictor": "streamlp.predictor",
+    "evaluate": "streamlp.evaluation.protocols",
     "read_log": "streamlp.reading",
     "NeuralClassifier": "streamlp.classifiers",
 }

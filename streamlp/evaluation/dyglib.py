@@ -16,8 +16,8 @@ from streamlp.evaluation.metrics import (
     average_precision,
     mean_with_interval,
 )
-from streamlp.evaluation.published import BATCH_SIZE, Benchmark, Codes, training_note
-from streamlp.evaluation.results import MODEL, Evaluation
+from streamlp.evaluation.published import BATCH_SIZE, Benchmark, Codes
+from streamlp.evaluation.results import MODEL, Evaluation, training_note
 from streamlp.messages import Messages
 
 if TYPE_CHECKING:

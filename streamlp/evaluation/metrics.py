@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
@@ -28,13 +28,15 @@ def mean(values: NDArray[Any]) -> float:
     return float(values.mean()) if len(values) else math.nan
 
 
-def tied_rank(real: float, rivals: NDArray[Any]) -> float:
-    """1 + the rivals above + half of the rivals level with it.
+def tied_ranks(real: ArrayLike, scores: NDArray[Any], counted: ArrayLike = True) -> Floats:
+    """1 + the counted scores above `real` + half of those level with it, along the last axis.
 
-    >>> tied_rank(0.5, np.array([0.5, 0.5, 0.5, 0.1]))
+    >>> tied_ranks(0.5, np.array([0.5, 0.5, 0.5, 0.1])).item()
     2.5
     """
-    return float(1 + np.count_nonzero(rivals > real) + np.count_nonzero(rivals == real) / 2)
+    level = np.asarray(real)[..., np.newaxis]
+    halves = (scores > level).view(np.uint8) + (scores >= level)
+    return 1 + (halves * counted).sum(axis=-1) / 2
 
 
 def ranking_metrics(ranks: Floats) -> Metrics:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import Watcher, learn, timestamps
 from streamlp.evaluation.parts import TRAINING_ENDS, find_part
+from streamlp.ids import text_of
 from streamlp.messages import Messages
 
 if TYPE_CHECKING:
@@ -90,13 +91,7 @@ class Benchmark:
 def _numbered(ids: NDArray[Any]) -> tuple[NDArray[Any], Codes]:
     """The distinct ids in order of appearance, and each row's place among them. Ids are text."""
     places: dict[str, int] = {}
-    codes = np.array([places.setdefault(str(id_), len(places)) for id_ in ids.tolist()], np.int64)
-    return ids[np.unique(codes, return_index=True)[1]], codes
-
-
-def training_note(frozen: bool) -> str:
-    return (
-        "The classifier was frozen for them, while the graph kept updating."
-        if frozen
-        else "The classifier kept learning."
+    codes = np.array(
+        [places.setdefault(text_of(id_), len(places)) for id_ in ids.tolist()], np.int64
     )
+    return ids[np.unique(codes, return_index=True)[1]], codes

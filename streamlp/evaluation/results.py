@@ -47,7 +47,8 @@ class Evaluation:
 
     `estimates[ranker][metric]` has the confidence intervals; the model is the ranker "streamlp".
     `facts` are counts and shares that describe the run, and `notes` say them in words.
-    `ranks` holds one row per ranked message, under the `next` protocol.
+    Under the `next` protocol, `ranks` holds one record per ranked message of the whole stream,
+    and `scored_ranks` those of the scored part.
     """
 
     protocol: str
@@ -56,6 +57,7 @@ class Evaluation:
     facts: dict[str, Any]
     notes: list[str]
     ranks: "Ranks | None" = field(default=None, repr=False, compare=False)
+    scored_ranks: "Ranks | None" = field(default=None, repr=False, compare=False)
 
     @property
     def metrics(self) -> Metrics:
@@ -76,6 +78,12 @@ class Evaluation:
         rivals = self.rivals
         return max(rivals, key=lambda name: rivals[name][metric])
 
+    def leaders(self, metric: str) -> list[str]:
+        """The rankers that are highest on this metric, if more than one has it."""
+        values = {name: own[metric].value for name, own in self.estimates.items() if metric in own}
+        best = max((value for value in values.values() if not math.isnan(value)), default=None)
+        return [name for name, value in values.items() if value == best and len(values) > 1]
+
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON, in which a figure that does not exist is None."""
         intervals = {name: [low, high] for name, (_, low, high) in self.estimates[MODEL].items()}
@@ -93,3 +101,11 @@ def json_ready(data: Any) -> Any:
     if isinstance(data, list):
         return [json_ready(item) for item in data]
     return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+def training_note(frozen: bool) -> str:
+    return (
+        "The classifier was frozen, while the graph kept updating."
+        if frozen
+        else "The classifier kept learning."
+    )

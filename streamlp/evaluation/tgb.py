@@ -8,9 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from streamlp.evaluation.feed import NOBODY, Watcher
-from streamlp.evaluation.metrics import Estimate, Floats, ranking_metrics, tied_rank, with_intervals
-from streamlp.evaluation.published import Benchmark, Codes, training_note
-from streamlp.evaluation.results import MODEL, Evaluation
+from streamlp.evaluation.metrics import (
+    Estimate,
+    Floats,
+    ranking_metrics,
+    tied_ranks,
+    with_intervals,
+)
+from streamlp.evaluation.published import Benchmark, Codes
+from streamlp.evaluation.results import MODEL, Evaluation, training_note
 from streamlp.messages import Messages
 
 if TYPE_CHECKING:
@@ -44,9 +50,9 @@ def tgb(
                 benchmark.senders[sender], benchmark.destinations[asked], time
             )
             for row, others in zip(sent, drawn, strict=True):
-                ranks[row] = tied_rank(scores[dst[row]], scores[others])
+                ranks[row] = tied_ranks(scores[dst[row]], scores[others])
                 known = benchmark.edgebank(benchmark.pair(sender, np.append(dst[row], others)), row)
-                edgebank_ranks[row] = tied_rank(known[0], known[1:])
+                edgebank_ranks[row] = tied_ranks(known[0], known[1:])
 
     against = "every other destination" if negatives.are_all else f"{MOST_NEGATIVES:,} others"
     return Evaluation(

@@ -16,7 +16,7 @@ def labelled(positives, negatives):
 
 
 def test_a_tie_with_three_rivals_is_rank_two_and_a_half():
-    assert metrics.tied_rank(1.0, np.array([1.0, 1.0, 1.0, 0.0])) == 2.5
+    assert metrics.tied_ranks(1.0, np.array([1.0, 1.0, 1.0, 0.0])) == 2.5
 
 
 def test_auc_is_exact_on_scores_close_together():

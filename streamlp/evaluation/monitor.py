@@ -1,0 +1,97 @@
+"""Following the prequential loss: its curve, its drifts, and the most surprising messages."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from river.drift import ADWIN
+
+from streamlp.alerts import AlertBudget, surprise
+from streamlp.evaluation.metrics import Floats
+from streamlp.messages import Messages
+
+CURVE_POINTS = 120
+MOST_SURPRISING = 12
+# Conversations make single losses depend on each other, so the detector is given their means.
+DRIFT_BLOCK = 25
+DRIFT_DELTA = 1e-4
+
+
+class Drift(NamedTuple):
+    """The mean surprise, in bits, changed from `before` to `after`, noticed at this message."""
+
+    position: int
+    time: float
+    before: float
+    after: float
+
+
+class Surprising(NamedTuple):
+    bits: float
+    position: int
+    time: float
+    src: Any
+    dst: Any
+
+
+class Monitor:
+    """Takes each message's prior score, in memory that does not grow with the stream.
+
+    `n_messages` is the expected length of the stream, over which the curve's points are spread.
+    """
+
+    def __init__(self, n_messages: int, alerts: AlertBudget | None = None) -> None:
+        self.alerts = alerts or AlertBudget()
+        self.n_seen = 0
+        self.n_flagged = 0
+        self.drifts: list[Drift] = []
+        self.most_surprising: list[Surprising] = []
+        self._messages_per_point = -(-n_messages // CURVE_POINTS)
+        self._bits, self._counts = np.zeros((2, CURVE_POINTS))
+        self._detector = ADWIN(delta=DRIFT_DELTA)
+        self._unfinished_block = np.empty(0)
+
+    def update(self, batch: Messages, scores: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """Returns each message's surprise, and whether it is an alert."""
+        bits = surprise(scores)
+        flags = self.alerts.flag(bits)
+        targets = np.flatnonzero(scores > 0)
+        points = np.minimum((self.n_seen + targets) // self._messages_per_point, CURVE_POINTS - 1)
+        np.add.at(self._bits, points, bits[targets])
+        np.add.at(self._counts, points, 1)
+        self._look_for_drift(batch, targets, bits[targets])
+        self._keep_most_surprising(batch, np.flatnonzero(flags), bits)
+        self.n_seen += batch.size
+        self.n_flagged += int(flags.sum())
+        return bits, flags
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Positions in the stream, and the mean surprise around each."""
+        points = np.flatnonzero(self._counts)
+        return (points + 0.5) * self._messages_per_point, self._bits[points] / self._counts[points]
+
+    def _look_for_drift(self, batch: Messages, rows: NDArray[np.intp], bits: Floats) -> None:
+        carried = len(self._unfinished_block)
+        bits = np.concatenate([self._unfinished_block, bits])
+        blocks, self._unfinished_block = np.split(bits, [len(bits) // DRIFT_BLOCK * DRIFT_BLOCK])
+        means = blocks.reshape(-1, DRIFT_BLOCK).mean(axis=1)
+        last_rows = rows[DRIFT_BLOCK - 1 - carried :: DRIFT_BLOCK]
+        for row, mean in zip(last_rows.tolist(), means.tolist(), strict=True):
+            before = self._detector.estimation
+            self._detector.update(mean)
+            if self._detector.drift_detected:
+                time, after = float(batch.time[row]), self._detector.estimation
+                self.drifts.append(Drift(self.n_seen + row, time, before, after))
+
+    def _keep_most_surprising(self, batch: Messages, rows: NDArray[np.intp], bits: Floats) -> None:
+        flagged = [
+            Surprising(
+                bits[row], self.n_seen + row, batch.time[row], batch.src[row], batch.dst[row]
+            )
+            for row in rows.tolist()
+        ]
+        # One entry per sender, or a single mass mailing would fill the list.
+        by_sender: dict[Any, Surprising] = {}
+        for message in sorted(self.most_surprising + flagged, key=lambda m: (-m.bits, m.position)):
+            by_sender.setdefault(message.src, message)
+        self.most_surprising = list(by_sender.values())[:MOST_SURPRISING]

@@ -1,0 +1,184 @@
+"""The `next` protocol: when someone sends a message, how high did its destination rank?
+
+A run has three steps. `plan` decides which messages to rank, `rank_segment` ranks those of any
+stretch of time, and `summarise` turns the concatenated ranks into figures.
+"""
+
+import math
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from streamlp.evaluation.feed import NOBODY, Watcher, whole_timestamps
+from streamlp.evaluation.metrics import Estimate, Floats, mean, with_intervals
+from streamlp.evaluation.parts import Part, find_part
+from streamlp.evaluation.ranks import (
+    RANKED,
+    RANKERS,
+    Ranks,
+    all_metrics,
+    rank_batch,
+    rank_metrics,
+    ranking_cost,
+)
+from streamlp.evaluation.results import Evaluation, training_note
+
+if TYPE_CHECKING:
+    from streamlp.predictor import LinkPredictor
+    from streamlp.reading import MessageLog
+
+# Work is counted in millions of candidates scored by the built-in classifier.
+DEFAULT_BUDGET = 200.0
+FEWEST_RANKED = 200
+# Messages before the scored part only draw the learning curve, so fewer of them are ranked.
+EARLIER_SHARE = 0.25
+MOST_EARLIER_PER_MILLION = 25
+CURVE_POINTS = 20
+
+WHOLE_STREAM = Part(-math.inf, math.inf)
+
+
+class Plan(NamedTuple):
+    part_name: str
+    part: Part
+    frozen: bool
+    seed: int
+    n_messages: int  # up to the end of the part
+    n_rankable: int  # in the part
+    share: float  # of the part's messages to rank
+    earlier_share: float
+
+
+def next_message(
+    model: "LinkPredictor",
+    log: "MessageLog",
+    *,
+    part: str = "test",
+    frozen: bool = False,
+    seed: int = 0,
+    budget: float = DEFAULT_BUDGET,
+    watcher: Watcher = NOBODY,
+) -> Evaluation:
+    """Teaches the model the stream up to the end of `part`, ranking messages as it goes."""
+    chosen = plan(model, log, part=part, frozen=frozen, seed=seed, budget=budget)
+    return summarise(rank_segment(model, log, chosen, watcher=watcher), chosen)
+
+
+def plan(
+    model: "LinkPredictor",
+    log: "MessageLog",
+    *,
+    part: str = "test",
+    frozen: bool = False,
+    seed: int = 0,
+    budget: float = DEFAULT_BUDGET,
+) -> Plan:
+    """Sizes the samples so that ranking the part scores about `budget` million candidates."""
+    if not budget > 0:
+        raise ValueError(f"the budget must be a positive number of millions, not {budget}")
+    scored = find_part(part, log.time_quantile)
+    candidates: set[Any] = set()
+    n_messages = n_earlier = n_rankable = 0
+    for batch in log.batches():
+        rows = scored.rows(batch.time)
+        candidates.update(batch.dst.tolist(), () if model.bipartite else batch.src.tolist())
+        rankable = (batch.time >= model.clock) & (model.bipartite | (batch.src != batch.dst))
+        n_messages += rows.stop
+        n_earlier += int(rankable[: rows.start].sum())
+        n_rankable += int(rankable[rows].sum())
+
+    affordable = budget * 1e6 / ranking_cost(model, max(len(candidates), model.n_nodes))
+    earlier = min(affordable * EARLIER_SHARE, budget * MOST_EARLIER_PER_MILLION)
+    shares = _share(affordable, n_rankable), _share(earlier, n_earlier)
+    return Plan(part, scored, frozen, seed, n_messages, n_rankable, *shares)
+
+
+def _share(affordable: float, available: int) -> float:
+    return min(max(affordable, FEWEST_RANKED) / max(available, 1), 1.0)
+
+
+def rank_segment(
+    model: "LinkPredictor",
+    log: "MessageLog",
+    plan: Plan,
+    segment: Part = WHOLE_STREAM,
+    watcher: Watcher = NOBODY,
+) -> Ranks:
+    """Learns the log from its start to the segment's end, and ranks the segment's messages.
+
+    Given equal models, consecutive segments concatenate to exactly the whole stream's result.
+    """
+    end = min(segment.until, plan.part.until)
+    found, position = [np.empty(0, RANKED)], 0
+    for batch in whole_timestamps(log.batches()):
+        for stretch, share, freeze in (
+            (Part(-math.inf, min(plan.part.after, end)), plan.earlier_share, False),
+            (Part(plan.part.after, end), plan.share, plan.frozen),
+        ):
+            piece = batch.take(stretch.rows(batch.time))
+            if freeze and piece.size and not model.frozen:
+                model.close_timestamp()
+                model.freeze()
+            picks, draws = _draws(plan.seed, position, piece.size)
+            wanted = (picks < share) & (piece.time > segment.after)
+            found.append(rank_batch(model, piece, wanted, draws, watcher))
+            found[-1]["position"] += position
+            position += piece.size
+        if batch.time[-1] >= end:
+            break
+    return np.concatenate(found)
+
+
+def _draws(seed: int, position: int, size: int) -> Floats:
+    """Two random numbers per message, which depend only on the seed and its position."""
+    generator = np.random.PCG64(seed)
+    generator.advance(2 * position)
+    return np.random.Generator(generator).random((size, 2)).T
+
+
+def summarise(ranks: Ranks, plan: Plan) -> Evaluation:
+    scored = ranks[plan.part.rows(ranks["time"])]
+    estimates = {ranker: estimate(scored, ranker, all_metrics) for ranker in RANKERS}
+    new_links = mean(scored["is_new_link"])
+    unseen = mean(np.isinf(scored["rank"][:, 0]))
+    facts = {
+        "scored": len(scored),
+        "scored_of": plan.n_rankable,
+        "frozen": plan.frozen,
+        "new_link_share": new_links,
+        "unseen_destination_share": unseen,
+        "rolling": [
+            {"messages": stop, "scored": len(stretch)}
+            | {ranker: rank_metrics(stretch, ranker) for ranker in RANKERS}
+            for stop, stretch in stretches(ranks, plan.n_messages)
+        ],
+    }
+    if len(scored):
+        sample = "all" if plan.share == 1 else f"a seeded sample of {len(scored):,} of the"
+        notes = [
+            f"Ranked {sample} {plan.n_rankable:,} {plan.part_name} messages among all known "
+            f"destinations. {training_note(plan.frozen)}",
+            f"{new_links:.1%} of them made a new link; {unseen:.1%} went to someone never seen "
+            "before, which counts as a miss for everyone.",
+        ]
+    else:
+        notes = [
+            f"Nothing was ranked: the {plan.part_name} part holds no message between two nodes. "
+            "The log needs more distinct times."
+        ]
+    return Evaluation("next", plan.part_name, estimates, facts, notes, ranks, scored)
+
+
+def estimate(ranks: Ranks, ranker: str, measure: Any = rank_metrics) -> dict[str, Estimate]:
+    """A ranker's metrics over these messages, with their intervals."""
+    return with_intervals(lambda rows: measure(ranks[rows], ranker), len(ranks))
+
+
+def stretches(ranks: Ranks, n_messages: int) -> list[tuple[int, Ranks]]:
+    """The stream in 20 equal stretches: where each one ends, and its ranks, if it has any."""
+    ends = np.linspace(0, n_messages, CURVE_POINTS + 1).round().astype(int).tolist()
+    rows = partial(np.searchsorted, np.ascontiguousarray(ranks["position"]))
+    pieces = [(stop, ranks[rows(start) : rows(stop)]) for start, stop in pairwise(ends)]
+    return [(stop, piece) for stop, piece in pieces if len(piece)]

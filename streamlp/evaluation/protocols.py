@@ -1,0 +1,49 @@
+"""One entrance to every protocol."""
+
+from typing import Any
+
+from streamlp.evaluation.dyglib import dyglib
+from streamlp.evaluation.feed import NOBODY, Watcher
+from streamlp.evaluation.next_message import DEFAULT_BUDGET, next_message
+from streamlp.evaluation.results import Evaluation
+from streamlp.evaluation.tgb import tgb
+from streamlp.predictor import LinkPredictor
+from streamlp.reading import read_log
+
+_PUBLISHED = {"dyglib": dyglib, "tgb": tgb}
+
+
+def evaluate(
+    source: Any,
+    model: LinkPredictor | None = None,
+    *,
+    protocol: str = "next",
+    part: str = "test",
+    frozen: bool | None = None,
+    budget: float = DEFAULT_BUDGET,
+    watcher: Watcher = NOBODY,
+) -> Evaluation:
+    """Replays a message log through a model, scoring each message before it is learned.
+
+    `source` is anything that `streamlp.reading.read_log` takes or returns. `model` is left
+    trained on the stream up to the end of `part` ("test" or "validation"); its seed also draws
+    the samples. `frozen` stops the classifier's learning for that part, which by default the
+    "dyglib" and "tgb" protocols do and "next" does not. `budget` is the ranking work that "next"
+    may spend on the part, in millions of candidates.
+
+    >>> from streamlp.simulation import simulate
+    >>> result = evaluate(simulate(3000))
+    >>> result.metrics["mrr"] > result.rivals["popularity"]["mrr"]
+    True
+    """
+    if protocol != "next" and protocol not in _PUBLISHED:
+        raise ValueError(f"protocol must be next, dyglib or tgb, not {protocol!r}")
+    log = read_log(source)
+    if model is None:
+        model = LinkPredictor(self_links=protocol in _PUBLISHED)
+    options: dict[str, Any] = {"part": part, "seed": model.seed % 2**64, "watcher": watcher}
+    if frozen is not None:
+        options["frozen"] = frozen
+    if protocol == "next":
+        return next_message(model, log, budget=budget, **options)
+    return _PUBLISHED[protocol](model, log.messages(), **options)

@@ -1,0 +1,170 @@
+"""Ranking messages' real destinations among all known ones, by the model and the simple rivals.
+
+The result is one record per message, so the results of consecutive stretches simply concatenate.
+"""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlp.classifiers import NeuralClassifier
+from streamlp.evaluation import metrics
+from streamlp.evaluation.feed import NOBODY, Watcher, timestamps
+from streamlp.evaluation.metrics import Floats, Metrics
+from streamlp.evaluation.results import MODEL
+from streamlp.evaluation.rivals import RIVALS, rival_scores
+from streamlp.ids import text_of
+from streamlp.messages import Messages
+
+if TYPE_CHECKING:
+    from streamlp.predictor import LinkPredictor
+
+OVERHEAD_PER_RANKING = 2000
+PLUG_IN_SLOWDOWN = 100
+
+RANKERS = (MODEL, *RIVALS)
+_PER_RANKER = (np.float64, (len(RANKERS),))
+
+Ranks = NDArray[Any]
+RANKED = np.dtype(
+    [
+        ("position", np.int64),  # of the message in the stream
+        ("time", np.float64),
+        ("sent_before", np.int64),  # by the sender
+        ("is_new_link", np.bool_),
+        ("rank", *_PER_RANKER),  # infinite for a destination never seen before
+        ("new_link_rank", *_PER_RANKER),  # among the sender's non-neighbours
+        # Scores, above 0 for "yes", of the real destination and of a random other one (or NaN).
+        ("real", *_PER_RANKER),
+        ("other", *_PER_RANKER),
+        ("top_probability", np.float64),  # of the model's top recommendation (or NaN)
+        ("top_was_right", np.bool_),
+    ]
+)
+
+
+def ranking_cost(model: "LinkPredictor", n_candidates: int) -> int:
+    """The work of ranking one message, in candidates scored by the built-in classifier."""
+    slowdown = 1 if isinstance(model.engine.classifier, NeuralClassifier) else PLUG_IN_SLOWDOWN
+    return n_candidates * slowdown + OVERHEAD_PER_RANKING
+
+
+def rank_batch(
+    model: "LinkPredictor",
+    batch: Messages,
+    wanted: NDArray[np.bool_],
+    draws: Floats,
+    watcher: Watcher = NOBODY,
+) -> Ranks:
+    """Learns the batch, ranking each wanted message first unless it is late or to its sender.
+
+    `draws` holds a number in [0, 1) for each message, which picks its random other destination.
+    """
+    wanted = wanted & (batch.time >= np.maximum.accumulate(np.maximum(batch.time, model.clock)))
+    found = [np.empty(0, RANKED)]
+    for time, rows in timestamps(model, batch, wanted, watcher):
+        rows_by_sender = defaultdict(list)
+        for row in range(rows.start, rows.stop):
+            if model.bipartite or text_of(batch.src[row]) != text_of(batch.dst[row]):
+                rows_by_sender[text_of(batch.src[row])].append(row)
+        for sender, sent in rows_by_sender.items():
+            chosen = wanted[sent]
+            if chosen.any():
+                ranks = _rank_turn(model, sender, time, batch.dst[sent], chosen, draws[sent])
+                ranks["position"] = np.array(sent)[chosen]
+                found.append(ranks)
+    ranks = np.concatenate(found, dtype=RANKED)
+    return ranks[np.argsort(ranks["position"])]
+
+
+def _rank_turn(
+    model: "LinkPredictor",
+    src: str,
+    time: float,
+    dst: NDArray[Any],
+    chosen: NDArray[np.bool_],
+    draws: Floats,
+) -> Ranks:
+    """Ranks the chosen ones among all the messages that one sender sends at one time."""
+    nodes, logits = model.standings(src, time)
+    sender = model.ids.number(src, side="src")
+    simple, is_linked = rival_scores(model.graph, sender, time, nodes)
+    scores = np.vstack([logits, simple])
+
+    places = [np.flatnonzero(nodes == model.ids.number(id_, side="dst")) for id_ in dst]
+    is_other = nodes != sender
+    is_other[np.concatenate(places)] = False
+    is_other_stranger = is_other & ~is_linked
+    others = np.flatnonzero(is_other)
+
+    ranks = np.zeros(np.count_nonzero(chosen), RANKED)
+    ranks["time"], ranks["is_new_link"] = time, True
+    ranks["sent_before"] = model.graph.nodes[sender]["sent"]["count"] if sender >= 0 else 0
+    ranks["rank"], ranks["new_link_rank"], ranks["real"] = np.inf, np.inf, -np.inf
+    for ranked, index in zip(ranks, np.flatnonzero(chosen), strict=True):
+        for place in places[index]:
+            ranked["real"], ranked["is_new_link"] = scores[:, place], not is_linked[place]
+            ranked["rank"] = metrics.tied_ranks(scores[:, place], scores, is_other)
+            if not is_linked[place]:
+                ranked["new_link_rank"] = metrics.tied_ranks(
+                    scores[:, place], scores, is_other_stranger
+                )
+
+    ranks["other"] = np.nan
+    if len(others):
+        picks = others[(draws[chosen] * len(others)).astype(int)]
+        ranks["other"] = scores[:, picks].T
+        asked = [*dst[chosen], *map(model.ids.name, nodes[picks].tolist())]
+        _use_probabilities(ranks, model.score_many(src, asked, time), len(others) + 1)
+    top, ranks["top_probability"] = _top_recommendation(model, src, time)
+    ranks["top_was_right"] = [text_of(id_) == top for id_ in dst[chosen]]
+    return ranks
+
+
+def _use_probabilities(ranks: Ranks, probabilities: Floats, n_candidates: int) -> None:
+    """Logits compare only within one turn. A probability says "yes" when it beats a blind guess."""
+    with np.errstate(divide="ignore"):
+        real, other = np.log(probabilities * n_candidates).reshape(2, -1)
+    ranks["real"][:, 0] = np.where(np.isfinite(ranks["rank"][:, 0]), real, -np.inf)
+    ranks["other"][:, 0] = other
+
+
+def _top_recommendation(model: "LinkPredictor", src: str, time: float) -> tuple[str | None, float]:
+    # Self-messages are left out, so the probability is given that the message is not one.
+    offers_sender = model.self_links and not model.bipartite
+    to_others = 1 - model.score_one(src, src, time) if offers_sender else 1.0
+    for id_, probability in model.recommend(src, k=1 + offers_sender, time=time):
+        if not offers_sender or text_of(id_) != src:
+            return text_of(id_), probability / max(to_others, probability)
+    return None, np.nan
+
+
+def contest(ranks: Ranks, ranker: str) -> tuple[Floats, Floats]:
+    """A ranker's scores for the real destinations, and for one random other each."""
+    real, other = (ranks[field][:, RANKERS.index(ranker)] for field in ("real", "other"))
+    return real[~np.isnan(other)], other[~np.isnan(other)]
+
+
+def top_calibration(ranks: Ranks) -> metrics.Calibration:
+    stated = ~np.isnan(ranks["top_probability"])
+    return metrics.calibration(ranks["top_probability"][stated], ranks["top_was_right"][stated])
+
+
+def rank_metrics(ranks: Ranks, ranker: str) -> Metrics:
+    column, is_new = RANKERS.index(ranker), ranks["is_new_link"]
+    return metrics.ranking_metrics(ranks["rank"][:, column]) | {
+        "new_link_mrr": metrics.mean(1 / ranks["new_link_rank"][is_new, column]),
+        "repeat_mrr": metrics.mean(1 / ranks["rank"][~is_new, column]),
+    }
+
+
+def all_metrics(ranks: Ranks, ranker: str) -> Metrics:
+    real, other = contest(ranks, ranker)
+    return (
+        rank_metrics(ranks, ranker)
+        | {"auc": metrics.auc(real, other), "ap": metrics.average_precision(real, other)}
+        | metrics.confusion_metrics(real > 0, other > 0)
+        | ({"ece": top_calibration(ranks).error} if ranker == MODEL else {})
+    )

@@ -1,0 +1,46 @@
+"""A finished replay: everything that the terminal, the JSON and the report tell."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from streamlp import formatting
+from streamlp.evaluation.results import Evaluation
+
+if TYPE_CHECKING:
+    from streamlp.evaluation.monitor import Monitor
+    from streamlp.predictor import LinkPredictor
+    from streamlp.reading import MessageLog
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    is_simulated: bool
+    command: str
+    log: "MessageLog"
+    model: "LinkPredictor"
+    evaluation: Evaluation
+    monitor: "Monitor | None"
+    n_learned: int
+    n_late: int
+    seconds: float
+
+    def moment(self, time: float) -> str:
+        return formatting.moment(time, self.log.time_quantile(0), self.log.time_quantile(1))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data for JSON."""
+        summary = {
+            "source": self.name,
+            "simulated": self.is_simulated,
+            "messages": self.n_learned,
+            "nodes": self.model.n_nodes,
+            "links": self.model.n_links,
+            "rejected": self.log.rejected,
+            "late": self.n_late,
+            "seconds": round(self.seconds, 3),
+        }
+        if self.monitor:
+            summary["alerts"] = self.monitor.n_flagged
+            summary["drifts"] = [drift._asdict() for drift in self.monitor.drifts]
+        return summary | self.evaluation.as_dict()
