@@ -4,12 +4,19 @@ import sys
 
 import typer
 
+from streamlp.cli.recommend import recommend
+from streamlp.cli.replay import replay
+from streamlp.cli.simulate import simulate
+
 app = typer.Typer(
     help="Streaming link prediction: who will write to whom next.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(replay)
+app.command()(recommend)
+app.command()(simulate)
 
 
 def main() -> None:

@@ -1,0 +1,82 @@
+"""What commands show in a terminal: progress on standard error, results on standard output."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from streamlp import formatting
+from streamlp.evaluation.results import MODEL, Evaluation, title
+
+if TYPE_CHECKING:
+    from streamlp.evaluation.run import Run
+
+_WIDTH = 80
+
+
+@contextmanager
+def progress_bar(work: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances the bar. It shows only in a terminal."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as progress:
+        task = progress.add_task(work, total=total)
+        yield lambda steps: progress.advance(task, steps)
+
+
+def print_run(run: "Run") -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = max(console.width, _WIDTH)  # a narrower table would cut its figures short
+    counts = {
+        "messages": run.n_learned,
+        "nodes": run.model.n_nodes,
+        "links": run.model.n_links,
+        "rejected": run.log.rejected,
+        "late": run.n_late,
+    }
+    told = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    console.print(
+        Text(formatting.printable(run.name), "bold") + f": {told}, in {run.seconds:.1f} s"
+    )
+    if run.evaluation.facts.get("scored") != 0:
+        console.print(result_table(run.evaluation))
+    for note in run.evaluation.notes:
+        console.print(note)
+    if run.monitor:
+        console.print(
+            f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}). "
+            f"Drifts in the loss: {len(run.monitor.drifts)}."
+        )
+
+
+def result_table(evaluation: Evaluation) -> Table:
+    """One row per metric and one column per ranker, with the best of each row in bold."""
+    rivals = [ranker for ranker in evaluation.estimates if ranker != MODEL]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(f"{evaluation.protocol} protocol", no_wrap=True)
+    for heading in (MODEL, "95% interval", *(title(rival).replace(" ", "\n") for rival in rivals)):
+        table.add_column(heading.replace("-", "-\n"), justify="right", no_wrap=True)
+
+    for metric, (_, low, high) in evaluation.estimates[MODEL].items():
+        leaders = evaluation.leaders(metric)
+        figures = [
+            Text(formatting.figure(own[metric].value), "bold" if ranker in leaders else "")
+            if metric in own
+            else Text()
+            for ranker, own in evaluation.estimates.items()
+        ]
+        interval = "" if math.isnan(low) else f"{low:.3f}–{high:.3f}"
+        table.add_row(title(metric), figures[0], Text(interval, "dim"), *figures[1:])
+    return table

@@ -1,0 +1,55 @@
+"""`streamlp recommend`: ask a saved model whom someone will write to next."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from streamlp.formatting import printable
+
+
+def recommend(
+    snapshot: Annotated[Path, Argument(help="A model saved by `streamlp replay --save`.")],
+    sender: Annotated[str, Argument(metavar="ID", help="The sender.")],
+    top: Annotated[int, Option("--top", "-k", min=1, help="How many destinations.")] = 10,
+    new_only: Annotated[bool, Option("--new-only", help="Leave out existing contacts.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    allow_pickle: Annotated[
+        bool, Option("--allow-pickle", help="Trust a snapshot that holds a river classifier.")
+    ] = False,
+) -> None:
+    """Show the likeliest destinations of someone's next message, and the reasons for each."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from streamlp.predictor import LinkPredictor
+
+    model = LinkPredictor.load(snapshot, allow_pickle=allow_pickle)
+    is_known = model.ids.number(sender, side="src") >= 0
+    if not is_known:
+        print(f"{sender!r} is not in the snapshot: this is a newcomer's answer.", file=sys.stderr)
+    found = [
+        {
+            "id": str(id_),
+            "probability": probability,
+            "reasons": [r.text for r in model.explain(sender, id_).reasons if r.effect > 0][:3],
+        }
+        for id_, probability in model.recommend(sender, k=top, new_only=new_only)
+    ]
+    if as_json:
+        print(json.dumps({"src": sender, "known": is_known, "recommendations": found}, indent=2))
+        return
+    table = Table(
+        Column("Destination", overflow="fold"),
+        Column("Probability", justify="right"),
+        Column("Why", overflow="fold"),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for entry in found:
+        why = "; ".join(entry["reasons"])
+        table.add_row(printable(entry["id"]), f"{entry['probability']:#.3g}", printable(why))
+    Console(markup=False, emoji=False, highlight=False).print(table)

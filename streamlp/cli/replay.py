@@ -1,0 +1,136 @@
+"""`streamlp replay`: run a message log through the predictor, and say how well it did."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from streamlp.cli.reading_options import SOURCE_HELP, Reading, with_reading_options
+
+
+class Protocol(StrEnum):
+    next = "next"
+    dyglib = "dyglib"
+    tgb = "tgb"
+
+
+class Part(StrEnum):
+    test = "test"
+    validation = "validation"
+
+
+class Overlap(StrEnum):
+    skip = "skip"
+    learn = "learn"
+
+
+def _in(panel: str, text: str, *flags: str, **settings: Any) -> Any:
+    return Option(*flags, help=text, rich_help_panel=panel, **settings)
+
+
+@with_reading_options
+def replay(
+    reading: Reading,
+    file: Annotated[
+        str | None,
+        Argument(metavar="[FILE]", help=SOURCE_HELP, show_default="a simulated community"),
+    ] = None,
+    as_json: Annotated[bool, _in("Output", "Print one JSON object.", "--json")] = False,
+    report: Annotated[
+        Path | None, _in("Output", "Write a self-contained page.", metavar="FILE.html")
+    ] = None,
+    predictions: Annotated[
+        Path | None,
+        _in("Output", "Write each message's score to .csv, .jsonl or .parquet.", metavar="FILE"),
+    ] = None,
+    alerts: Annotated[
+        float | None,
+        _in(
+            "Output",
+            "Flag this share of the messages, the most surprising, and look for drift.",
+            metavar="SHARE",
+            show_default="0.01 for --report and --predictions",
+        ),
+    ] = None,
+    save: Annotated[Path | None, _in("Output", "Save the trained model.", metavar="FILE")] = None,
+    protocol: Annotated[Protocol, _in("Evaluation", "What is measured.")] = Protocol.next,
+    part: Annotated[
+        Part, _in("Evaluation", "Score the last 15%, or the 15% before it and stop there.")
+    ] = Part.test,
+    frozen: Annotated[
+        bool | None,
+        _in(
+            "Evaluation",
+            "Whether the classifier stops learning for the scored part.",
+            "--frozen/--learning",
+            show_default="frozen under dyglib and tgb",
+        ),
+    ] = None,
+    budget: Annotated[
+        float | None,
+        _in(
+            "Evaluation",
+            "Candidates that next may score before it ranks only a sample; inf ranks everything.",
+            metavar="MILLIONS",
+            show_default="200",
+        ),
+    ] = None,
+    undirected: Annotated[
+        bool, _in("Model", "Each message counts both ways.", "--undirected")
+    ] = False,
+    bipartite: Annotated[
+        bool, _in("Model", "Senders and destinations are different kinds.", "--bipartite")
+    ] = False,
+    self_links: Annotated[
+        bool, _in("Model", "Predict messages to oneself too.", "--self-links")
+    ] = False,
+    seed: Annotated[
+        int | None, _in("Model", "The same seed gives the same numbers.", show_default="0")
+    ] = None,
+    features: Annotated[
+        str | None, _in("Model", "A feature set, or features with commas.", metavar="NAMES")
+    ] = None,
+    classifier: Annotated[
+        str | None, _in("Model", "An online classifier from river.", metavar="NAME")
+    ] = None,
+    retention: Annotated[
+        str | None, _in("Model", "Drop what is idle for this long, as in 90d.", metavar="PERIOD")
+    ] = None,
+    resume: Annotated[
+        Path | None, _in("Resuming", "Start from a saved model.", metavar="SNAPSHOT")
+    ] = None,
+    overlap: Annotated[
+        Overlap | None,
+        _in("Resuming", "Skip the messages up to the snapshot's time, or learn them as late."),
+    ] = None,
+    allow_pickle: Annotated[
+        bool, _in("Resuming", "Trust a snapshot that holds a river classifier.", "--allow-pickle")
+    ] = False,
+) -> None:
+    """Replay a message log, predicting each message before learning it, beside simple rivals."""
+    from streamlp.cli import replaying
+    from streamlp.cli.display import print_run
+
+    outputs = replaying.Outputs(report, predictions, save, alerts)
+    outputs.check(file, resume)
+    scoring = replaying.scoring_options(protocol.value, part.value, frozen, budget, outputs)
+    settings = {
+        "seed": seed,
+        "directed": False if undirected else None,
+        "bipartite": bipartite or None,
+        "self_links": self_links or None,
+        "features": features.split(",") if features and "," in features else features,
+        "classifier": classifier,
+        "retention": retention,
+    }
+    given = {name: value for name, value in settings.items() if value is not None}
+    start = replaying.Start(file, reading, given, resume, overlap, allow_pickle)
+    model, log = start.open(keeps_self_messages=protocol in (Protocol.dyglib, Protocol.tgb))
+
+    run = replaying.run(start, model, log, scoring, outputs)
+    if as_json:
+        print(json.dumps(run.as_dict(), indent=2))
+    else:
+        print_run(run)

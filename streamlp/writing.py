@@ -1,0 +1,92 @@
+"""Writing tables that may be larger than memory, as CSV, JSON Lines or Parquet."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from numpy.typing import NDArray
+
+Columns = Mapping[str, NDArray[Any]]
+
+STANDARD_OUTPUT = Path("-")
+_FORMATS = {
+    ".csv": "FORMAT csv",
+    ".csv.gz": "FORMAT csv, COMPRESSION gzip",
+    ".jsonl": "FORMAT json",
+    ".jsonl.gz": "FORMAT json, COMPRESSION gzip",
+    ".parquet": "FORMAT parquet",
+}
+# A spreadsheet runs a cell that starts with one of these. A leading ' makes the cell text.
+_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+
+
+def check_writable(path: Path) -> None:
+    """Raises now what writing the file would raise after the long work."""
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise ValueError(f"cannot write {path}: {error.strerror} ({path.parent})") from error
+
+
+def table_format(path: Path) -> str:
+    """The ending that decides the file's format. Standard output takes CSV."""
+    if path == STANDARD_OUTPUT:
+        return ".csv"
+    for ending in _FORMATS:
+        if path.name.lower().endswith(ending):
+            return ending
+    raise ValueError(f"cannot tell the format of {path}: end its name in {', '.join(_FORMATS)}")
+
+
+@contextmanager
+def table_writer(path: Path, types: Mapping[str, str]) -> Iterator[Callable[[Columns], None]]:
+    """Yields a function that adds rows to a table with these columns and SQL types.
+
+    The file appears, whole, when the block ends without an error.
+    """
+    ending, to_file = table_format(path), path != STANDARD_OUTPUT
+    if to_file:
+        check_writable(path)
+    with (
+        tempfile.TemporaryDirectory(
+            prefix=".streamlp-", dir=path.parent if to_file else None
+        ) as tmp,
+        duckdb.connect(Path(tmp, "rows").resolve(), config={"memory_limit": "500MB"}) as database,
+    ):
+        columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
+        database.execute(f"SET enable_progress_bar = false; CREATE TABLE rows ({columns})")
+
+        def add(batch: Columns) -> None:
+            database.register("batch", dict(batch))
+            database.execute("INSERT INTO rows BY NAME FROM batch")
+
+        yield add
+        finished = Path(tmp, "finished").resolve()
+        try:
+            database.execute(_copy_statement(types, ending), {"target": str(finished)})
+        except duckdb.IOException as error:
+            raise OSError(f"cannot write {path}: {error}") from error
+        if to_file:
+            finished.replace(path)
+        else:
+            with finished.open("rb") as rows:
+                shutil.copyfileobj(rows, sys.stdout.buffer)
+
+
+def _copy_statement(types: Mapping[str, str], ending: str) -> str:
+    texts = [name for name, kind in types.items() if kind == "VARCHAR"]
+    if not texts or not ending.startswith(".csv"):
+        return f"COPY rows TO $target ({_FORMATS[ending]})"
+    defused = ", ".join(
+        f"regexp_replace({name}, '{_FORMULA}', '''\\1') AS {name}" for name in texts
+    )
+    # Quoted, so that a spreadsheet which splits at semicolons cannot find a formula mid-text.
+    options = f"{_FORMATS[ending]}, FORCE_QUOTE ({', '.join(texts)})"
+    return f"COPY (SELECT * REPLACE ({defused}) FROM rows) TO $target ({options})"
