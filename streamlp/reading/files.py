@@ -33,7 +33,7 @@ def file_rows(work: Workspace, name: str) -> Rows:
     if name.lower() in STREAMS and not path.is_file():
         stream = STREAMS[name.lower()]
         rows = _rows(work, fetch(stream))
-        return replace(rows, description=f"from {stream.credit}; {rows.description}")
+        return replace(rows, description=f"published by {stream.credit}; {rows.description}")
     if name != "-" and not path.exists():
         hint = "" if path.suffix else f", nor a public stream ({', '.join(STREAMS)})"
         raise FileNotFoundError(f"{name}: no such file{hint}")

@@ -21,8 +21,8 @@ SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "spa
 _HEADER_WITHIN = 50  # lines
 _COMMENT_MARKS = ("#", "%")
 _KONECT = re.compile(r"% *(sym|asym|bip)\b")
-_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+|\d:\d\d")
-_EPOCH = re.compile(r"1\d{9}(\d{3}){0,3}(\.\d*)?")
+_DATE = re.compile(r"^\d{1,4}([-/.])\w{1,3}\1\d{1,4}($|[ T])|(^| )\d\d?:\d\d(:\d\d)?($|[ .+Z-])")
+_EPOCH = re.compile(r"^1\d{9}(\d{3}){0,3}(\.\d*)?$")
 
 Table = dict[int, list[str]]  # the cells of each line that is not blank, by its number
 
@@ -79,7 +79,7 @@ def _unnamed_columns(sample: Sample, options: Options) -> Columns:
     width = _usual_width(sample)
     if options.named:
         raise ValueError("the columns have no headings: list them in order with --columns")
-    cells = [[str(row[at]).strip() for row in sample if len(row) == width] for at in range(width)]
+    cells: list[list[str]] = [[row[at] for row in sample] for at in range(width)]
     while cells and not any(cells[-1]):
         cells.pop()
     roles = ["time" if _mostly(_DATE, column) else "" for column in cells]
@@ -118,8 +118,7 @@ def _numbers(cells: list[str]) -> list[float]:
 
 
 def _mostly(pattern: re.Pattern[str], cells: list[str]) -> bool:
-    match = pattern.fullmatch if pattern is _EPOCH else pattern.search
-    return 2 * sum(bool(match(cell)) for cell in cells) > len(cells)
+    return 2 * sum(bool(pattern.search(cell)) for cell in cells) > len(cells)
 
 
 def _table(lines: list[str], separator: str) -> Table:
@@ -178,7 +177,13 @@ def _separator(tables: dict[str, Table]) -> str:
 
 def _other_header(body: Table, width: int, options: Options) -> int:
     """The first full row is a header if it has only words where a time could stand."""
-    number, row = next((number, row) for number, row in body.items() if len(row) == width)
+    # A spreadsheet pads its title with empty cells.
+    full = (n for n, row in body.items() if len(row) == width and sum(map(bool, row)) > 1)
+    number = next(full, 0)
+    row = body.get(number, [])
+    if row == [str(at) for at in range(width)]:  # what pandas writes for unnamed columns
+        below = [cell for cells in body.values() for cell in cells]
+        return number if any(_EPOCH.search(cell) or _DATE.search(cell) for cell in below) else 0
     times = [cell for cell, role in zip(row, options.order, strict=False) if role == "time"]
-    is_header = all(times) and not any(re.search(r"(?<![a-z_])\d", c.lower()) for c in times or row)
-    return number if is_header else 0
+    has_number = any(re.search(r"(?<!\w)\d", cell) for cell in times or row)
+    return number if all(times) and not has_number else 0

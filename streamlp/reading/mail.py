@@ -1,5 +1,6 @@
 """Mailboxes: a message for each recipient of each mail. Only the headers are parsed."""
 
+import email.utils
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,8 @@ from streamlp.reading.workspace import Rows, Workspace
 
 # With its clock, so that neither a heading nor a sentence that starts with "From" passes for it.
 MBOX_SEPARATOR = re.compile(rb"From \S.* (Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d\d:\d\d")
+# Newer Pythons drop a whole header for one malformed address, unless told otherwise.
+_LENIENT = {"strict": False} if hasattr(email.utils, "supports_strict_parsing") else {}
 
 
 class _Mail(NamedTuple):
@@ -54,7 +57,7 @@ def maildir_rows(work: Workspace, folder: Path) -> Rows:
 
 
 def _header(lines: Iterable[bytes]) -> bytes:
-    return b"".join(takewhile(lambda line: line.strip(b"\r\n"), lines))
+    return b"".join(takewhile(lambda line: line not in (b"\n", b"\r\n"), lines))
 
 
 def _rows(work: Workspace, headers: Iterable[tuple[str, bytes]], kind: str) -> Rows:
@@ -89,7 +92,7 @@ def _mail(place: str, message: Message) -> _Mail:
     try:
         date = parsedate_to_datetime(_text(message, "Date")).isoformat()
     except (ValueError, OverflowError):
-        date = _text(message, "Date")  # to be quoted as the bad row's cause
+        date = "Date: " + _text(message, "Date")  # no time, but quoted as the bad row's cause
     return _Mail(
         place,
         next(iter(_addresses(message, "From")), None),
@@ -109,7 +112,9 @@ def _text(message: Message, name: str) -> str:
 def _addresses(message: Message, name: str) -> list[str]:
     # List archives write "ana at example.org (Ana)", and Outlook parts addresses by semicolons.
     text = re.sub(r"(?<=\S) at (?=[\w-]+\.[\w.-]+( \(|>|$))", "@", _text(message, name))
-    return [address.lower() for _, address in getaddresses([text]) if "@" in address]
+    found = [address.lower() for _, address in getaddresses([text.replace(";", ",")], **_LENIENT)]
+    # Local mail goes to "root", but the "Doe" of "Doe, Jo <jo@example.org>" is no address.
+    return [address for address in found if "@" in address or address == text.lower() != ""]
 
 
 def _message_id(message: Message, name: str) -> str:

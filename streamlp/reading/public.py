@@ -15,7 +15,7 @@ from urllib.request import urlopen
 from platformdirs import user_cache_path
 
 _SNAP = "https://snap.stanford.edu/data"
-_PARANJAPE = "SNAP; Paranjape, Benson and Leskovec 2017"
+_PARANJAPE = "SNAP (Paranjape, Benson and Leskovec 2017)"
 _TIMEOUT_SECONDS = 30
 
 
@@ -29,7 +29,7 @@ STREAMS = {
     "collegemsg": PublicStream(
         f"{_SNAP}/CollegeMsg.txt.gz",
         "e00ba2415373dee52c00616065bcceaa4750e78de60d1855c76470600f10740f",
-        "SNAP; Panzarasa, Opsahl and Carley 2009",
+        "SNAP (Panzarasa, Opsahl and Carley 2009)",
     ),
     "email-eu-core": PublicStream(
         f"{_SNAP}/email-Eu-core-temporal.txt.gz",

@@ -59,16 +59,20 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     if hasattr(value, "keys"):
         return dict(value)
-    return (
-        list(value) if isinstance(value, Iterable) and not isinstance(value, bytes) else str(value)
-    )
+    return list(value) if isinstance(value, Iterable) else str(value)
 
 
 def _rows(work: Workspace, lines: str, kind: str) -> Rows:
     lines = f"select * from ({lines}) where text[1] = '{{' or trim(text, ' \t') != ''"
     pointers, columns = _columns(work, lines)
+    if "weight" not in columns.positions and "/weight" not in pointers and not work.options.order:
+        # Weights are optional, so the first one may come after the sample.
+        columns.positions["weight"] = [len(pointers)]
+        pointers.append("/3" if pointers[0] == "/0" else "/weight")
     used = sorted({at for found in columns.positions.values() for at in found})
     value = {at: f"found[{index}]" for index, at in enumerate(used, 1)}
     role = {name: value[found[0]] for name, found in columns.positions.items()}

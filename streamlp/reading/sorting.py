@@ -19,6 +19,7 @@ def sorted_log(work: Workspace, rows: Rows) -> MessageLog:
     _load(work, rows)
     keyed = work.options.graph_column is not None or "graph" in work.options.order
     times = time_reading(work, rows.in_seconds)
+    repair = _undo_floats(work)
     _number_ids(work, keyed)
     _check(work, times, keyed)
 
@@ -33,7 +34,7 @@ def sorted_log(work: Workspace, rows: Rows) -> MessageLog:
         raise ValueError(f"{rejections[0]}. To leave {these} out, use --skip-bad-rows")
 
     skipped = f"; {rejected:,} bad row{'s' * (rejected > 1)} skipped" if rejected else ""
-    description = f"{work.name}: {rows.description}; {times.description}{skipped}"
+    description = f"{work.name}: {rows.description}; {times.description}{repair}{skipped}"
     names = work.db.execute("select name from names order by number").fetchnumpy()["name"]
     return MessageLog(
         _sorted_records(work, size), np.asarray(names), description, rejected, rejections, keyed
@@ -58,6 +59,20 @@ def _load(work: Workspace, rows: Rows) -> None:
         from ({rows.query})""")
 
 
+def _undo_floats(work: Workspace) -> str:
+    """pandas saves a column that had a gap as 7.0, 8.0, while the other still says 7, 8."""
+
+    def is_all(role: str, pattern: str) -> bool:
+        others = f"from raw where {role} != '' and not regexp_full_match({role}, '{pattern}')"
+        return not work.all(f"{others} limit 1")
+
+    for role, other in (("src", "dst"), ("dst", "src")):
+        if is_all(role, r"\d+\.0") and is_all(other, r"\d+"):
+            work.db.execute(f"update raw set {role} = {role}[:-3]")
+            return f"; {role} without its .0, to match {other}"
+    return ""
+
+
 def _number_ids(work: Workspace, keyed: bool) -> None:
     """Makes `names`, and `ids` from each spelling to its number. Each id is tidied only once."""
     keys = "union select graph from raw" if keyed else ""
@@ -75,8 +90,8 @@ def _number_ids(work: Workspace, keyed: bool) -> None:
             when name = '' then 'is empty'
             when contains(name, chr(65533)) then
                 shown(name) || ' has bytes that are no text; give the file''s --encoding'
-            when regexp_matches(name, '[\\n\\r\\x1e]') then
-                shown(name) || ' runs over several lines'
+            when regexp_matches(name, '[^\\t\\P{{Cc}}]') then
+                shown(name) || ' holds a line break or another control character'
             end as fault
         from spellings join names using (name);
         drop table spellings""")

@@ -1,7 +1,7 @@
 """Typed tables: Parquet files, and what Python holds in memory."""
 
 import glob
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,8 @@ def object_rows(work: Workspace, source: Any) -> Rows:
         return replace(_column_rows(work, source._asdict()), in_seconds=True)
     if isinstance(source, Mapping):
         return _column_rows(work, source)
-    if hasattr(source, "reset_index"):  # pandas, where the time is often the index
+    if hasattr(source, "reset_index") and hasattr(source, "columns"):
+        # In pandas the time is often the index.
         named = [name for name in source.index.names if name and name not in source.columns]
         source = source.reset_index(named) if named else source
     elif not hasattr(source, "__arrow_c_stream__"):
@@ -32,11 +33,15 @@ def object_rows(work: Workspace, source: Any) -> Rows:
             raise ValueError("expected a path, a table, or an iterable of (src, dst, time) rows")
         return iterable_rows(work, source)
     work.db.register("given", source)
+    if isinstance(source, Sized):
+        return _rows(work, "given", "a table")
     work.db.execute("create table copied as from given")  # a stream can be read only once
-    return _rows(work, "copied", "a table")
+    return _rows(work, "copied", "a stream of tables")
 
 
 def _column_rows(work: Workspace, columns: Mapping[str, Any]) -> Rows:
+    if not all(isinstance(c, Sized) and not isinstance(c, str) for c in columns.values()):
+        raise ValueError("a dict holds whole columns; put a single message in a list")
     if len({len(column) for column in columns.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(column)}" for name, column in columns.items())
         raise ValueError(f"the columns differ in length: {lengths}")
@@ -50,26 +55,21 @@ def _column_rows(work: Workspace, columns: Mapping[str, Any]) -> Rows:
 
 def _rows(work: Workspace, table: str, kind: str) -> Rows:
     types = work.types(f"from {table}")
-    columns = choose_columns(list(types), work.all(_sample(table)), work.options)
-    values = [f"#{at + 1}" for at in range(len(types))]
+    sample = work.all(f"select columns(*)::varchar from {table} limit 20")
+    columns = choose_columns(list(types), sample, work.options)
     for role, (at, *_) in columns.positions.items():
         name, sql_type = list(types.items())[at]
         if sql_type.startswith(("STRUCT", "MAP")) or (sql_type.endswith("]") and role != "dst"):
             raise ValueError(f"{role} cannot be the column {name!r}, which holds {sql_type}")
-    ids = list(map(_id, values, types.values()))
-    times = [
-        f"{v}::varchar" if t.startswith("ENUM") else v
-        for v, t in zip(values, types.values(), strict=True)
-    ]
+    ids, values = [], []
+    for number, sql_type in enumerate(types.values(), 1):
+        ids.append(_id(f"#{number}", sql_type))
+        values.append(f"#{number}::varchar" if sql_type.startswith("ENUM") else f"#{number}")
     query = f"""
-        select row_number() over () as line, {columns.select(ids, times, values)},
+        select row_number() over () as line, {columns.select(ids, values, values)},
             null::varchar as fault
         from {table}"""
     return Rows(query, f"{kind}; {columns.description}", "row {}".format)
-
-
-def _sample(table: str) -> str:
-    return f"select columns(*)::varchar from {table} limit 20"
 
 
 def _id(value: str, sql_type: str) -> str:
@@ -78,5 +78,6 @@ def _id(value: str, sql_type: str) -> str:
         return f"[{_id('id', sql_type.rpartition('[')[0])} for id in {value}]"
     if sql_type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
         whole = f"try_cast({value} as hugeint)"
-        return f"case when {value} = {whole} then {whole}::varchar when isfinite({value}) then {value}::varchar end"
+        return f"""case when {value} = {whole} then {whole}::varchar
+            when isfinite({value}) then {value}::varchar end"""
     return f"decode({value})" if sql_type == "BLOB" else f"{value}::varchar"

@@ -64,18 +64,23 @@ def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
     zone = f"in {options.time_zone} unless they say otherwise"
     if kind.startswith(("TIMESTAMP", "DATE")):
         return TimeReading("epoch_us(time::timestamptz) / 1e6", f"dates, {zone}", "is not a date")
+    if kind == "INTERVAL":
+        return TimeReading("epoch(time)", "times as durations", "is not a duration")
     if options.date_format:
         seconds = _strptime([options.date_format], "time::varchar")
+        if kind == "VARCHAR" and not options.date_format.startswith("%Y"):
+            seconds = f"coalesce({seconds}, {_ISO})"  # a spreadsheet may have rewritten only some
         complaint = f"does not fit --date-format {options.date_format!r}"
         return TimeReading(seconds, f"dates as {options.date_format}, {zone}", complaint)
+    unit = options.time_unit or ("s" if in_seconds else None)
     if kind != "VARCHAR":
-        return _numbers(work, "try_cast(time as double)", "s" if in_seconds else options.time_unit)
+        return _numbers(work, "try_cast(time as double)", unit)
 
     given = "from raw where time != '' and fault is null"
     work.db.execute(f"create table sample as select time {given} limit {SAMPLE_ROWS}")
     size, numbers = work.one("select count(*), count(try_cast(time as double)) from sample")
     if 2 * numbers >= size or options.time_unit:
-        return _numbers(work, _NUMBER, options.time_unit)
+        return _numbers(work, _NUMBER, unit)
     # A spelling that first comes late, such as midnight without a clock, has a length of its own.
     ends = f"select unnest([min(time), max(time)]) {given} group by length(time)"
     work.db.execute(f"insert into sample {ends} limit {SAMPLE_ROWS}")

@@ -69,7 +69,7 @@ def workspace(name: str, options: Options) -> Iterator[Workspace]:
             try:
                 yield Workspace(name, options, Path(folder), db)
             except ValueError as error:
-                raise ValueError(f"{name}: {error}") from None
+                raise ValueError(f"{name}: {error}") from error
             except duckdb.Error as error:
                 kind = OSError if isinstance(error, duckdb.IOException) else ValueError
                 raise kind(f"{name}: {str(error).splitlines()[0]}") from error
