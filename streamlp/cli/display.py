@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
@@ -47,13 +48,12 @@ def print_run(run: "Run") -> None:
         "late": run.n_late,
     }
     told = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-    console.print(
-        Text(formatting.printable(run.name), "bold") + f": {told}, in {run.seconds:.1f} s"
-    )
+    name = Text(formatting.printable(run.name), "bold")
+    console.print(name + f": {told}, in {run.seconds:.1f} s", soft_wrap=True)
     if run.evaluation.facts.get("scored") != 0:
-        console.print(result_table(run.evaluation))
+        console.print(Padding(result_table(run.evaluation), (1, 0), expand=False))
     for note in run.evaluation.notes:
-        console.print(note)
+        console.print(note, soft_wrap=True)
     if run.monitor:
         console.print(
             f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}). "
@@ -64,10 +64,10 @@ def print_run(run: "Run") -> None:
 def result_table(evaluation: Evaluation) -> Table:
     """One row per metric and one column per ranker, with the best of each row in bold."""
     rivals = [ranker for ranker in evaluation.estimates if ranker != MODEL]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
     table.add_column(f"{evaluation.protocol} protocol", no_wrap=True)
     for heading in (MODEL, "95% interval", *(title(rival).replace(" ", "\n") for rival in rivals)):
-        table.add_column(heading.replace("-", "-\n"), justify="right", no_wrap=True)
+        table.add_column(heading.replace("-", "-\n"), justify="right", no_wrap=True, min_width=8)
 
     for metric, (_, low, high) in evaluation.estimates[MODEL].items():
         leaders = evaluation.leaders(metric)

@@ -69,6 +69,7 @@ def dyglib(
     }
     facts = {
         "scored": len(real),
+        "scored_from": benchmark.rows.start,
         "frozen": frozen,
         "historical_fallback_share": historical.fallback_share,
         "inductive_fallback_share": inductive.fallback_share,

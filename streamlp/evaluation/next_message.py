@@ -34,7 +34,7 @@ DEFAULT_BUDGET = 200.0
 FEWEST_RANKED = 200
 # Messages before the scored part only draw the learning curve, so fewer of them are ranked.
 EARLIER_SHARE = 0.25
-MOST_EARLIER_PER_MILLION = 25
+MOST_EARLIER_PER_MILLION = 15
 CURVE_POINTS = 20
 
 WHOLE_STREAM = Part(-math.inf, math.inf)
@@ -45,6 +45,7 @@ class Plan(NamedTuple):
     part: Part
     frozen: bool
     seed: int
+    first_row: int  # of the part
     n_messages: int  # up to the end of the part
     n_rankable: int  # in the part
     share: float  # of the part's messages to rank
@@ -80,11 +81,12 @@ def plan(
         raise ValueError(f"the budget must be a positive number of millions, not {budget}")
     scored = find_part(part, log.time_quantile)
     candidates: set[Any] = set()
-    n_messages = n_earlier = n_rankable = 0
+    first_row = n_messages = n_earlier = n_rankable = 0
     for batch in log.batches():
         rows = scored.rows(batch.time)
         candidates.update(batch.dst.tolist(), () if model.bipartite else batch.src.tolist())
         rankable = (batch.time >= model.clock) & (model.bipartite | (batch.src != batch.dst))
+        first_row += rows.start
         n_messages += rows.stop
         n_earlier += int(rankable[: rows.start].sum())
         n_rankable += int(rankable[rows].sum())
@@ -92,7 +94,7 @@ def plan(
     affordable = budget * 1e6 / ranking_cost(model, max(len(candidates), model.n_nodes))
     earlier = min(affordable * EARLIER_SHARE, budget * MOST_EARLIER_PER_MILLION)
     shares = _share(affordable, n_rankable), _share(earlier, n_earlier)
-    return Plan(part, scored, frozen, seed, n_messages, n_rankable, *shares)
+    return Plan(part, scored, frozen, seed, first_row, n_messages, n_rankable, *shares)
 
 
 def _share(affordable: float, available: int) -> float:
@@ -146,6 +148,7 @@ def summarise(ranks: Ranks, plan: Plan) -> Evaluation:
     facts = {
         "scored": len(scored),
         "scored_of": plan.n_rankable,
+        "scored_from": plan.first_row,
         "frozen": plan.frozen,
         "new_link_share": new_links,
         "unseen_destination_share": unseen,

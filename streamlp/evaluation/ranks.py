@@ -15,6 +15,7 @@ from streamlp.evaluation.feed import NOBODY, Watcher, timestamps
 from streamlp.evaluation.metrics import Floats, Metrics
 from streamlp.evaluation.results import MODEL
 from streamlp.evaluation.rivals import RIVALS, rival_scores
+from streamlp.graph.records import NONE
 from streamlp.ids import text_of
 from streamlp.messages import Messages
 
@@ -39,10 +40,11 @@ RANKED = np.dtype(
         # Scores, above 0 for "yes", of the real destination and of a random other one (or NaN).
         ("real", *_PER_RANKER),
         ("other", *_PER_RANKER),
-        ("top_probability", np.float64),  # of the model's top recommendation (or NaN)
+        ("top_probability", np.float64),  # of the model's first-ranked destination (or NaN)
         ("top_was_right", np.bool_),
     ]
 )
+_UNSEEN = np.array((0, 0, 0, True, np.inf, np.inf, -np.inf, np.nan, np.nan, False), RANKED)
 
 
 def ranking_cost(model: "LinkPredictor", n_candidates: int) -> int:
@@ -89,56 +91,48 @@ def _rank_turn(
 ) -> Ranks:
     """Ranks the chosen ones among all the messages that one sender sends at one time."""
     nodes, logits = model.standings(src, time)
-    sender = model.ids.number(src, side="src")
-    simple, is_linked = rival_scores(model.graph, sender, time, nodes)
+    sender, graph = model.ids.number(src, side="src"), model.graph
+    simple, is_linked = rival_scores(graph, sender, time, nodes)
     scores = np.vstack([logits, simple])
 
-    places = [np.flatnonzero(nodes == model.ids.number(id_, side="dst")) for id_ in dst]
-    is_other = nodes != sender
-    is_other[np.concatenate(places)] = False
-    is_other_stranger = is_other & ~is_linked
+    numbers = model.ids.numbers(dst.tolist(), side="dst")
+    is_other = (nodes != sender) & ~np.isin(nodes, numbers)
     others = np.flatnonzero(is_other)
+    dst, numbers, draws = dst[chosen], numbers[chosen], draws[chosen]
 
-    ranks = np.zeros(np.count_nonzero(chosen), RANKED)
-    ranks["time"], ranks["is_new_link"] = time, True
-    ranks["sent_before"] = model.graph.nodes[sender]["sent"]["count"] if sender >= 0 else 0
-    ranks["rank"], ranks["new_link_rank"], ranks["real"] = np.inf, np.inf, -np.inf
-    for ranked, index in zip(ranks, np.flatnonzero(chosen), strict=True):
-        for place in places[index]:
-            ranked["real"], ranked["is_new_link"] = scores[:, place], not is_linked[place]
-            ranked["rank"] = metrics.tied_ranks(scores[:, place], scores, is_other)
+    ranks = np.full(len(dst), _UNSEEN)
+    ranks["time"] = time
+    ranks["sent_before"] = graph.nodes["sent"]["count"][sender] if sender != NONE else 0
+    for ranked, number in zip(ranks, numbers, strict=True):
+        for place in np.flatnonzero(nodes == number):
+            real = ranked["real"] = scores[:, place]
+            ranked["rank"] = metrics.tied_ranks(real, scores, is_other)
+            ranked["is_new_link"] = not is_linked[place]
             if not is_linked[place]:
-                ranked["new_link_rank"] = metrics.tied_ranks(
-                    scores[:, place], scores, is_other_stranger
-                )
+                ranked["new_link_rank"] = metrics.tied_ranks(real, scores, is_other & ~is_linked)
+    if not len(others):
+        return ranks
 
-    ranks["other"] = np.nan
-    if len(others):
-        picks = others[(draws[chosen] * len(others)).astype(int)]
-        ranks["other"] = scores[:, picks].T
-        asked = [*dst[chosen], *map(model.ids.name, nodes[picks].tolist())]
-        _use_probabilities(ranks, model.score_many(src, asked, time), len(others) + 1)
-    top, ranks["top_probability"] = _top_recommendation(model, src, time)
-    ranks["top_was_right"] = [text_of(id_) == top for id_ in dst[chosen]]
+    picks = others[(draws * len(others)).astype(int)]
+    top = np.argmax(np.where(nodes == sender, -np.inf, logits))
+    ranks["other"], ranks["top_was_right"] = scores[:, picks].T, numbers == nodes[top]
+
+    # Logits compare only within one turn. A probability says "yes" if it beats a blind guess.
+    asked = [*dst, *map(model.ids.name, nodes[[*picks, top]].tolist())]
+    probabilities = _probabilities(model, src, asked, time)
+    with np.errstate(divide="ignore"):
+        real, other = np.log(probabilities[:-1] * (len(others) + 1)).reshape(2, -1)
+    ranks["real"][:, 0] = np.where(np.isinf(ranks["rank"][:, 0]), -np.inf, real)
+    ranks["other"][:, 0], ranks["top_probability"] = other, probabilities[-1]
     return ranks
 
 
-def _use_probabilities(ranks: Ranks, probabilities: Floats, n_candidates: int) -> None:
-    """Logits compare only within one turn. A probability says "yes" when it beats a blind guess."""
-    with np.errstate(divide="ignore"):
-        real, other = np.log(probabilities * n_candidates).reshape(2, -1)
-    ranks["real"][:, 0] = np.where(np.isfinite(ranks["rank"][:, 0]), real, -np.inf)
-    ranks["other"][:, 0] = other
-
-
-def _top_recommendation(model: "LinkPredictor", src: str, time: float) -> tuple[str | None, float]:
-    # Self-messages are left out, so the probability is given that the message is not one.
-    offers_sender = model.self_links and not model.bipartite
-    to_others = 1 - model.score_one(src, src, time) if offers_sender else 1.0
-    for id_, probability in model.recommend(src, k=1 + offers_sender, time=time):
-        if not offers_sender or text_of(id_) != src:
-            return text_of(id_), probability / max(to_others, probability)
-    return None, np.nan
+def _probabilities(model: "LinkPredictor", src: str, dst: list[Any], time: float) -> Floats:
+    """The model's scores, given that the message is not to the sender: those are left out."""
+    if model.bipartite or not model.self_links:
+        return model.score_many(src, dst, time)
+    scores = model.score_many(src, [*dst, src], time)
+    return scores[:-1] / np.maximum(1 - scores[-1], scores[:-1])
 
 
 def contest(ranks: Ranks, ranker: str) -> tuple[Floats, Floats]:

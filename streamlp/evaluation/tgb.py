@@ -59,7 +59,7 @@ def tgb(
         "tgb",
         part,
         {MODEL: _estimates(ranks), "edgebank": _estimates(edgebank_ranks)},
-        {"scored": len(src), "frozen": frozen},
+        {"scored": len(src), "scored_from": benchmark.rows.start, "frozen": frozen},
         [f"Ranked all {len(src):,} {part} messages against {against}. {training_note(frozen)}"],
     )
 
