@@ -32,6 +32,9 @@ def _environment() -> Environment:
     )
     environment.globals.update(stylesheet=stylesheet(), version=__version__)
     environment.filters.update(
-        figure=formatting.figure, percent=formatting.percent, thousands="{:,}".format
+        printable=formatting.printable,
+        figure=formatting.figure,
+        percent=formatting.percent,
+        thousands="{:,}".format,
     )
     return environment

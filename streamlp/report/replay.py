@@ -1,0 +1,102 @@
+"""The page of `streamlp replay --report`."""
+
+from collections import Counter
+from typing import Any
+
+from markupsafe import Markup
+
+from streamlp import __version__, formatting
+from streamlp.evaluation.results import MODEL, Evaluation, title
+from streamlp.evaluation.run import Run
+from streamlp.report import replay_charts as charts
+from streamlp.report.charts import Bar, bar_chart
+from streamlp.report.page import render
+from streamlp.wording import topic_of
+
+MOST_TOPICS = 12
+
+_HEADLINES = {
+    "next": ("mrr", "hits_at_10", "new_link_mrr", "auc"),
+    "dyglib": ("ap", "historical_ap", "inductive_ap", "auc"),
+    "tgb": ("mrr", "hits_at_1", "hits_at_3", "hits_at_10"),
+}
+_MEANINGS = {
+    "mrr": "Mean of 1 / rank of the real destination",
+    "hits_at_1": "Real destination ranked first",
+    "hits_at_3": "Real destination in the top 3",
+    "hits_at_10": "Real destination in the top 10",
+    "new_link_mrr": "MRR for first contacts, among strangers",
+    "auc": "Real pair outscores a random one",
+    "ap": "Against random destinations",
+    "historical_ap": "Against pairs seen before",
+    "inductive_ap": "Against pairs new in the scored part",
+}
+_TOPICS = {
+    "out_age": "When the sender last wrote to them",
+    "out_count": "How often the sender writes to them",
+    "in_age": "When they last wrote to the sender",
+    "in_count": "How often they write to the sender",
+    "common": "Contacts in common",
+    "bridge_age": "Recent activity of shared contacts",
+    "sent_age": "How recently they sent anything",
+    "received_age": "How recently they received anything",
+    "sent_count": "How much they send",
+    "received_count": "How much they receive",
+    "degree": "How many contacts they have",
+    "node_age": "How long they have been around",
+    "daytime": "Their usual time of day",
+    "companions": "Who is written to along with them",
+    "affinity": "The sender's taste in contacts",
+}
+
+
+def replay_page(run: Run) -> str:
+    """The run as one HTML page. It must have had a monitor."""
+    evaluation = run.evaluation
+    has_ranks = evaluation.scored_ranks is not None and len(evaluation.scored_ranks) > 0
+    has_figures = evaluation.facts.get("scored") != 0
+    return render(
+        "replay.html",
+        run=run,
+        evaluation=evaluation,
+        model_name=MODEL,
+        title=title,
+        headlines=_headlines(evaluation) if has_figures else [],
+        has_figures=has_figures,
+        loss_curve=charts.loss_curve(run),
+        ranked=charts.ranking_charts(run) if has_ranks else None,
+        importance=_importance(run),
+        settings=_settings(run),
+    )
+
+
+def _headlines(evaluation: Evaluation) -> list[dict[str, Any]]:
+    own = evaluation.estimates[MODEL]
+    return [
+        {
+            "metric": metric,
+            "meaning": _MEANINGS.get(metric, ""),
+            "estimate": own[metric],
+            "rival": (rival := evaluation.best_rival(metric)),
+            "rival_value": evaluation.rivals[rival][metric],
+        }
+        for metric in _HEADLINES.get(evaluation.protocol, list(own)[:4])
+    ]
+
+
+def _importance(run: Run) -> Markup:
+    shares: Counter[str] = Counter()
+    for feature, share in run.model.feature_importance().items():
+        shares.update({topic_of(feature): share})
+    bars = [Bar(_TOPICS.get(name, name), share) for name, share in shares.most_common(MOST_TOPICS)]
+    return bar_chart(bars, text=formatting.percent)
+
+
+def _settings(run: Run) -> list[tuple[str, str]]:
+    model = ", ".join(f"{name}={value!r}" for name, value in run.model.parameters().items())
+    return [
+        ("Version", f"streamlp {__version__}"),
+        ("Protocol", f"{run.evaluation.protocol}, on the {run.evaluation.part} part"),
+        ("Model", model),
+        ("Run time", f"{run.seconds:.1f} s"),
+    ]
