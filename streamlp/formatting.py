@@ -31,10 +31,10 @@ def moment(time: float, first: float, last: float) -> str:
     """One time of a log that runs from `first` to `last`.
 
     >>> moment(1.7e9, 1.6e9, 1.8e9), moment(1234.5, 0, 9000)
-    ('2023-11-14 22:13', '1,234.5 s')
+    ('2023-11-14 22:13 UTC', '1,234.5 s')
     """
     if _DATES[0] <= first and last < _DATES[1]:
-        return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M}"
+        return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
     return f"{time:,.15g} s"
 
 

@@ -1,7 +1,8 @@
 """A simulated community of any size, for demonstrations, tests and benchmarks.
 
-People reply, write in bursts, keep up with their contacts, meet their contacts' contacts, and
-join over time. They are busier by day than by night, and some are far busier than others.
+People reply, write in bursts, keep up with friends and recent contacts, meet their contacts'
+contacts, and join over time. They are busier by day than by night, and some far busier
+than others.
 """
 
 import math
@@ -25,13 +26,14 @@ _START = 1_767_600_000.0  # 2026-01-05 08:00 UTC
 _SENT_PER_DAY = 0.5  # by the average person
 _FOUNDERS = 2
 _CIRCLE = 25  # people who join together know each other
+_FRIENDS = 4
 _CONTACTS = 12
 _REMEMBERED = 2**16  # messages
 _NOBODY = -1
 
 # Who sends, and to whom, as running shares.
-_REPLY, _SAME_AGAIN, _SAME_SENDER = 0.30, 0.40, 0.55
-_CONTACT, _TRIANGLE, _SAME_CIRCLE = 0.62, 0.84, 0.92
+_REPLY, _SAME_AGAIN, _SAME_SENDER = 0.35, 0.40, 0.55
+_CONTACT, _FRIEND, _TRIANGLE, _POPULAR = 0.35, 0.75, 0.92, 0.98
 
 _MESSAGE = record(src="i4", dst="i4", time="f8")
 _STATE = record(
@@ -160,11 +162,11 @@ def _destination(community: _Community, src: int) -> int:
         kind = _draw(community)
         if kind < _CONTACT:
             dst = _contact(community, src)
+        elif kind < _FRIEND:
+            dst = _friend(community, src)
         elif kind < _TRIANGLE:
             dst = _contact(community, _contact(community, src))
-        elif kind < _SAME_CIRCLE:
-            dst = src - src % _CIRCLE + int(_draw(community) * _CIRCLE)
-        elif kind < 0.98:
+        elif kind < _POPULAR:
             dst = _recent_message(community).dst
         else:
             dst = _active_person(community)
@@ -187,6 +189,14 @@ def _active_person(community: _Community) -> int:
         person = state.joined - 1 - int(_draw(community) * _population(community))
         if _draw(community) < 0.02 + uniform(scramble(state.seed, -1), person) ** 6:
             return person
+
+
+@inline
+def _friend(community: _Community, person: int) -> int:
+    """One of a few lasting friends from the person's circle, the best one most often."""
+    closeness = int(_draw(community) ** 3 * _FRIENDS)
+    taste = scramble(community.state[0].seed, -2 - closeness)
+    return person - person % _CIRCLE + int(uniform(taste, person) * _CIRCLE)
 
 
 @inline

@@ -126,12 +126,13 @@ def calibration(probabilities: Floats, came_true: NDArray[Any]) -> Calibration:
 
 
 def with_intervals(
-    measure: Callable[[NDArray[np.bool_]], Metrics], n_rows: int
+    measure: Callable[[NDArray[np.bool_]], Metrics], n_rows: int, signed: bool = False
 ) -> dict[str, Estimate]:
     """What `measure` gives for all rows, with 95% intervals. It takes a mask of the rows to use.
 
     Messages come in conversations, so neighbouring rows are not independent. The intervals come
     from a jackknife that leaves out one of 20 consecutive stretches at a time, which allows for it.
+    They are cut off at 0 and 1, or for `signed` metrics at -1 and 1.
     """
     whole = measure(np.ones(n_rows, np.bool_))
     n_blocks = min(JACKKNIFE_BLOCKS, n_rows)
@@ -144,7 +145,7 @@ def with_intervals(
         if n_blocks > 1:
             spread = np.std([metrics[name] for metrics in partial])
             margin = float(stdtrit(n_blocks - 1, 0.975) * spread * math.sqrt(n_blocks - 1))
-        least = -1.0 if name == "kappa" else 0.0
+        least = -1.0 if signed or name == "kappa" else 0.0
         low, high = np.clip([value - margin, value + margin], least, 1.0).tolist()
         estimates[name] = Estimate(value, low, high)
     return estimates

@@ -1,24 +1,29 @@
 """Following the prequential loss: its curve, its drifts, and the most surprising messages."""
 
+from collections import deque
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from river.drift import ADWIN
+from river.drift import PageHinkley
+from river.stats import Mean
 
 from streamlp.alerts import AlertBudget, surprise
 from streamlp.evaluation.metrics import Floats
 from streamlp.messages import Messages
 
-CURVE_POINTS = 120
-MOST_SURPRISING = 12
+CURVE_POINTS = 80
+MOST_SURPRISING = 10
 # Conversations make single losses depend on each other, so the detector is given their means.
-DRIFT_BLOCK = 25
-DRIFT_DELTA = 1e-4
+DRIFT_BLOCK = 50
+LEAST_DRIFT = 0.25  # bits
+DRIFT_EVIDENCE = 20.0  # bits beyond the least drift, summed over blocks
+RECENT_BLOCKS = 10
 
 
 class Drift(NamedTuple):
-    """The mean surprise, in bits, changed from `before` to `after`, noticed at this message."""
+    """A change noticed at this message: mean bits since the last drift, and of late."""
 
     position: int
     time: float
@@ -48,7 +53,9 @@ class Monitor:
         self.most_surprising: list[Surprising] = []
         self._messages_per_point = -(-n_messages // CURVE_POINTS)
         self._bits, self._counts = np.zeros((2, CURVE_POINTS))
-        self._detector = ADWIN(delta=DRIFT_DELTA)
+        self._detector = PageHinkley(RECENT_BLOCKS, delta=LEAST_DRIFT, threshold=DRIFT_EVIDENCE)
+        self._since_drift = Mean()
+        self._recent: deque[float] = deque(maxlen=RECENT_BLOCKS)
         self._unfinished_block = np.empty(0)
 
     def update(self, batch: Messages, scores: Floats) -> tuple[Floats, NDArray[np.bool_]]:
@@ -77,11 +84,13 @@ class Monitor:
         means = blocks.reshape(-1, DRIFT_BLOCK).mean(axis=1)
         last_rows = rows[DRIFT_BLOCK - 1 - carried :: DRIFT_BLOCK]
         for row, mean in zip(last_rows.tolist(), means.tolist(), strict=True):
-            before = self._detector.estimation
             self._detector.update(mean)
+            self._since_drift.update(mean)
+            self._recent.append(mean)
             if self._detector.drift_detected:
-                time, after = float(batch.time[row]), self._detector.estimation
-                self.drifts.append(Drift(self.n_seen + row, time, before, after))
+                before, after = self._since_drift.get(), fmean(self._recent)
+                self.drifts.append(Drift(self.n_seen + row, float(batch.time[row]), before, after))
+                self._since_drift = Mean()
 
     def _keep_most_surprising(self, batch: Messages, rows: NDArray[np.intp], bits: Floats) -> None:
         flagged = [

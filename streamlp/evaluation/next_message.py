@@ -10,9 +10,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import NOBODY, Watcher, whole_timestamps
-from streamlp.evaluation.metrics import Estimate, Floats, mean, with_intervals
+from streamlp.evaluation.metrics import Estimate, Floats, Metrics, mean, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.ranks import (
     RANKED,
@@ -23,7 +24,7 @@ from streamlp.evaluation.ranks import (
     rank_metrics,
     ranking_cost,
 )
-from streamlp.evaluation.results import Evaluation, training_note
+from streamlp.evaluation.results import MODEL, Evaluation, training_note
 
 if TYPE_CHECKING:
     from streamlp.predictor import LinkPredictor
@@ -142,7 +143,7 @@ def _draws(seed: int, position: int, size: int) -> Floats:
 
 def summarise(ranks: Ranks, plan: Plan) -> Evaluation:
     scored = ranks[plan.part.rows(ranks["time"])]
-    estimates = {ranker: estimate(scored, ranker, all_metrics) for ranker in RANKERS}
+    estimates = {ranker: _estimates(scored, ranker) for ranker in RANKERS}
     new_links = mean(scored["is_new_link"])
     unseen = mean(np.isinf(scored["rank"][:, 0]))
     facts = {
@@ -174,9 +175,18 @@ def summarise(ranks: Ranks, plan: Plan) -> Evaluation:
     return Evaluation("next", plan.part_name, estimates, facts, notes, ranks, scored)
 
 
-def estimate(ranks: Ranks, ranker: str, measure: Any = rank_metrics) -> dict[str, Estimate]:
-    """A ranker's metrics over these messages, with their intervals."""
-    return with_intervals(lambda rows: measure(ranks[rows], ranker), len(ranks))
+def _estimates(ranks: Ranks, ranker: str) -> dict[str, Estimate]:
+    return with_intervals(lambda rows: all_metrics(ranks[rows], ranker), len(ranks))
+
+
+def lead(ranks: Ranks, rival: str, metric: str) -> Estimate:
+    """How far the model is ahead. Both meet the same hard stretches, so the interval is tight."""
+
+    def difference(rows: NDArray[np.bool_]) -> Metrics:
+        own, theirs = (all_metrics(ranks[rows], ranker)[metric] for ranker in (MODEL, rival))
+        return {metric: own - theirs}
+
+    return with_intervals(difference, len(ranks), signed=True)[metric]
 
 
 def stretches(ranks: Ranks, n_messages: int) -> list[tuple[int, Ranks]]:

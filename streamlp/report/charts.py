@@ -1,7 +1,7 @@
 """Charts as inline SVG and HTML. They stretch to any width, while their text keeps its size."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -109,11 +109,17 @@ def line_chart(
 
 
 def bar_chart(
-    bars: Sequence[Bar], most: float | None = None, text: Callable[[float], str] = formatting.figure
+    bars: Sequence[Bar],
+    most: float | None = None,
+    text: Callable[[float], str] = formatting.figure,
+    legend: Mapping[str, int] | None = None,
 ) -> Markup:
-    """Labelled horizontal bars from 0 to `most`, which by default fits the data."""
+    """Labelled horizontal bars from 0 to `most`, which by default fits the data.
+
+    A bar with no label sits close under the one before. `legend` names the colours.
+    """
     scale = _Scale(Axis("", 0, most), [[bar.value, bar.high] for bar in bars], round_ends=False)
-    return render("bar_chart.html", bars=bars, scale=scale, text=text)
+    return render("bar_chart.html", bars=bars, scale=scale, text=text, legend=legend)
 
 
 class _Scale:

@@ -1,11 +1,14 @@
 """The page of `streamlp replay --report`."""
 
+import math
 from collections import Counter
 from typing import Any
 
 from markupsafe import Markup
 
 from streamlp import __version__, formatting
+from streamlp.evaluation.metrics import Estimate
+from streamlp.evaluation.next_message import lead
 from streamlp.evaluation.results import MODEL, Evaluation, title
 from streamlp.evaluation.run import Run
 from streamlp.report import replay_charts as charts
@@ -13,7 +16,7 @@ from streamlp.report.charts import Bar, bar_chart
 from streamlp.report.page import render
 from streamlp.wording import topic_of
 
-MOST_TOPICS = 12
+MOST_TOPICS = 15
 
 _HEADLINES = {
     "next": ("mrr", "hits_at_10", "new_link_mrr", "auc"),
@@ -21,15 +24,15 @@ _HEADLINES = {
     "tgb": ("mrr", "hits_at_1", "hits_at_3", "hits_at_10"),
 }
 _MEANINGS = {
-    "mrr": "Mean of 1 / rank of the real destination",
-    "hits_at_1": "Real destination ranked first",
-    "hits_at_3": "Real destination in the top 3",
-    "hits_at_10": "Real destination in the top 10",
-    "new_link_mrr": "MRR for first contacts, among strangers",
-    "auc": "Real pair outscores a random one",
-    "ap": "Against random destinations",
-    "historical_ap": "Against pairs seen before",
-    "inductive_ap": "Against pairs new in the scored part",
+    "mrr": "Mean of 1 / rank",
+    "hits_at_1": "Ranked first",
+    "hits_at_3": "Ranked in the top 3",
+    "hits_at_10": "Ranked in the top 10",
+    "new_link_mrr": "For first contacts",
+    "auc": "Beats a random pair",
+    "ap": "Against random pairs",
+    "historical_ap": "Against earlier pairs",
+    "inductive_ap": "Against recent new pairs",
 }
 _TOPICS = {
     "out_age": "When the sender last wrote to them",
@@ -55,13 +58,14 @@ def replay_page(run: Run) -> str:
     evaluation = run.evaluation
     has_ranks = evaluation.scored_ranks is not None and len(evaluation.scored_ranks) > 0
     has_figures = evaluation.facts.get("scored") != 0
+    headlines = _HEADLINES.get(evaluation.protocol, list(evaluation.metrics)[:4])
     return render(
         "replay.html",
         run=run,
         evaluation=evaluation,
         model_name=MODEL,
         title=title,
-        headlines=_headlines(evaluation) if has_figures else [],
+        headlines=[_headline(evaluation, metric) for metric in headlines if has_figures],
         has_figures=has_figures,
         loss_curve=charts.loss_curve(run),
         ranked=charts.ranking_charts(run) if has_ranks else None,
@@ -70,18 +74,20 @@ def replay_page(run: Run) -> str:
     )
 
 
-def _headlines(evaluation: Evaluation) -> list[dict[str, Any]]:
-    own = evaluation.estimates[MODEL]
-    return [
-        {
-            "metric": metric,
-            "meaning": _MEANINGS.get(metric, ""),
-            "estimate": own[metric],
-            "rival": (rival := evaluation.best_rival(metric)),
-            "rival_value": evaluation.rivals[rival][metric],
-        }
-        for metric in _HEADLINES.get(evaluation.protocol, list(own)[:4])
-    ]
+def _headline(evaluation: Evaluation, metric: str) -> dict[str, Any]:
+    own, rival = evaluation.estimates[MODEL][metric], evaluation.best_rival(metric)
+    theirs = evaluation.rivals[rival][metric]
+    ahead = Estimate(own.value - theirs, math.nan, math.nan)
+    if evaluation.scored_ranks is not None:
+        ahead = lead(evaluation.scored_ranks, rival, metric)
+    return {
+        "metric": metric,
+        "meaning": _MEANINGS.get(metric, ""),
+        "estimate": own,
+        "rival": rival,
+        "rival_value": theirs,
+        "lead": ahead,
+    }
 
 
 def _importance(run: Run) -> Markup:

@@ -1,8 +1,8 @@
 """The charts of a replay's page."""
 
 import math
+from heapq import nlargest
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from markupsafe import Markup
@@ -15,10 +15,11 @@ from streamlp.evaluation.run import Run
 from streamlp.report.charts import Axis, Bar, Line, Mark, Span, bar_chart, line_chart
 
 ACTIVITY_BOUNDS = (0, 1, 10, 100, 1000, math.inf)
+MOST_MARKS = 20
 FEWEST_FOR_A_POINT = 10
 
 
-def ranking_charts(run: Run) -> dict[str, Any]:
+def ranking_charts(run: Run) -> dict[str, Markup]:
     """What only the `next` protocol's ranks can show."""
     ranks, estimates = run.evaluation.scored_ranks, run.evaluation.estimates
     assert ranks is not None
@@ -40,7 +41,7 @@ def ranking_charts(run: Run) -> dict[str, Any]:
 def loss_curve(run: Run) -> Markup:
     assert run.monitor
     line = Line("Mean surprise", *run.monitor.curve())
-    return _over_the_stream(run, [line], Axis("Bits per message"))
+    return _over_the_stream(run, [line], Axis("Bits per message", 0))
 
 
 def _learning_curve(run: Run) -> Markup:
@@ -64,7 +65,7 @@ def _over_the_stream(run: Run, lines: list[Line], y: Axis) -> Markup:
             "▲" if drift.after > drift.before else "▼",
             f"{run.moment(drift.time)}: from {drift.before:.1f} to {drift.after:.1f} bits",
         )
-        for drift in run.monitor.drifts
+        for drift in nlargest(MOST_MARKS, run.monitor.drifts, lambda d: abs(d.after - d.before))
     ]
     part = Span(run.evaluation.facts["scored_from"], run.n_learned, f"{run.evaluation.part} part")
     x = Axis("Messages so far", 0, run.n_learned)
@@ -75,24 +76,31 @@ def _mrr(ranks: Ranks, ranker: str) -> metrics.Estimate:
     return metrics.mean_with_interval(1 / ranks["rank"][:, RANKERS.index(ranker)])
 
 
-def _by_activity(ranks: Ranks, rival: str) -> dict[str, Any]:
-    rows = []
+def _by_activity(ranks: Ranks, rival: str) -> Markup:
+    bars, colours = [], {name: RANKERS.index(name) for name in (MODEL, rival)}
     for low, high in pairwise(ACTIVITY_BOUNDS):
         group = ranks[(low <= ranks["sent_before"]) & (ranks["sent_before"] < high)]
+        name = f"{low:,}+" if high == math.inf else f"{low}–{high - 1}" if low else "None"
         if len(group):
-            name = f"{low:,}+" if high == math.inf else f"{low}–{high - 1}" if low else "None"
-            rows.append((name, len(group), _mrr(group, MODEL), _mrr(group, rival).value))
-    return {"rival": rival, "rows": rows}
+            labels = (f"{name} ({len(group) / len(ranks):.0%})", "")
+            bars += [
+                Bar(label, *_mrr(group, ranker), colour)
+                for label, (ranker, colour) in zip(labels, colours.items(), strict=True)
+            ]
+    return bar_chart(bars, legend={title(name): colour for name, colour in colours.items()})
 
 
 def _roc_and_precision(ranks: Ranks) -> dict[str, Markup]:
     roc, precision = [], []
     for ranker in RANKERS:
         curves = metrics.curves(*contest(ranks, ranker))
-        roc.append(Line(title(ranker), np.r_[0, curves[0]], np.r_[0, curves.recall]))
+        roc.append(
+            Line(title(ranker), np.r_[0, curves.false_positive_rate], np.r_[0, curves.recall])
+        )
         # As steps, whose area is the average precision; a slope would flatter tied scores.
-        edges = np.repeat(np.r_[0, curves.recall], 2)[1:-1]
-        precision.append(Line(title(ranker), edges, np.repeat(curves.precision, 2)))
+        rises = np.diff(curves.recall, prepend=0) > 0
+        edges = np.repeat(np.r_[0, curves.recall[rises]], 2)[1:-1]
+        precision.append(Line(title(ranker), edges, np.repeat(curves.precision[rises], 2)))
     false_rate, true_rate = Axis("False positive rate", 0, 1), Axis("True positive rate", 0, 1)
     return {
         "roc": line_chart(roc, false_rate, true_rate, diagonal=True),
