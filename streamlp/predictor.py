@@ -1,7 +1,7 @@
 """The link predictor."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -19,6 +19,7 @@ from streamlp.graph.pruning import active_since
 from streamlp.graph.records import MESSAGE, Graph
 from streamlp.graph.storage import empty_graph
 from streamlp.ids import Id, Ids, Side, check_ids, text_of
+from streamlp.measures import Measures, Names
 from streamlp.times import Duration, Time, duration, seconds
 
 if TYPE_CHECKING:
@@ -199,6 +200,24 @@ class LinkPredictor(Estimator):
             nodes, self.engine.run(numbered(sender, nodes, time), DESCRIBE).destinations
         )
 
+    def measures(
+        self, src: Id, dst: Id, time: Time | None = None, names: Names = "local", **parameters: Any
+    ) -> dict[str, float]:
+        """Similarity measures of a pair, by name. docs/measures.md has names and parameters."""
+        columns = self.measures_many([src], [dst], time, names, **parameters)
+        return {name: float(column[0]) for name, column in columns.items()}
+
+    def measures_many(
+        self, src: Any, dst: Any, time: Any = None, names: Names = "local", **parameters: Any
+    ) -> dict[str, Array]:
+        """`measures` for sequences or arrays; scalars are repeated."""
+        chosen, engine = Measures(names, parameters), self.engine
+        queries = self.queries(src, dst, time)
+        values = np.empty((len(chosen.names), len(queries)))
+        for part in self.in_turn(queries):
+            values[:, part] = chosen.of(engine.graph, queries[part])
+        return dict(zip(chosen.names, values, strict=True))
+
     def explain(self, src: Id, dst: Id, time: Time | None = None) -> "Explanation":
         """The score of a pair, what drove it in plain words, and the contacts in common."""
         from streamlp.explanation import explain
@@ -249,13 +268,35 @@ class LinkPredictor(Estimator):
 
     def moment(self, time: Time | None) -> float:
         """A query's time in seconds, after closing the waiting timestamp if that is earlier."""
-        if time is None:
-            time = math.nextafter(self.clock, math.inf) if self.clock > -math.inf else 0.0
-        time = seconds(time)
+        time = self._just_after() if time is None else seconds(time)
         self._refuse_the_past(time)
         if time > self.clock:
             self.close_timestamp()
         return time
+
+    def queries(self, src: Any, dst: Any, time: Any) -> Array:
+        """Checked columns as numbered messages, in which an unknown id is NONE."""
+        if not isinstance(time, Iterable):
+            time = np.array(self._just_after() if time is None else seconds(time))
+            (src, dst), times = checks.columns(src=src, dst=dst), time
+        else:
+            src, dst, time = checks.columns(src=src, dst=dst, time=time)
+            times = checks.time_array(time)
+        self._refuse_the_past(times.min(initial=math.inf))
+        senders = self.ids.numbers(checks.id_list(src), "src")
+        return numbered(senders, self.ids.numbers(checks.id_list(dst), "dst"), times)
+
+    def in_turn(self, queries: Array) -> Iterator[Array | slice]:
+        """Picks the queries at the clock's time, then closes that time and picks any others."""
+        is_later = queries["time"] > self.clock
+        if not is_later.all():
+            yield ~is_later
+        if is_later.any():
+            self.close_timestamp()
+            yield slice(None) if is_later.all() else is_later
+
+    def _just_after(self) -> float:
+        return math.nextafter(self.clock, math.inf) if self.clock > -math.inf else 0.0
 
     def _refuse_the_past(self, time: float) -> None:
         if time < self.clock:
