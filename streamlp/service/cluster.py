@@ -1,0 +1,133 @@
+"""Kafka clients with safe settings, and their failures in plain words."""
+
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+
+log = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """Where the brokers are, and how to log in."""
+
+    brokers: str
+    tls: bool = False
+    ca_file: Path | None = None
+    cert_file: Path | None = None  # the client's certificate and key, in one PEM file
+    sasl: str | None = None
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+
+    def admin(self) -> KafkaAdminClient:
+        """Also the first contact, so it says why the brokers cannot be reached."""
+        # The client raises the same timeout for every cause, and only logs the cause itself.
+        causes = _LoggedErrors()
+        logging.getLogger("kafka.net.manager").addHandler(causes)
+        try:
+            return KafkaAdminClient(**self._settings(), request_timeout_ms=10_000)
+        except errors.KafkaTimeoutError:
+            raise ConnectionError(self._unreachable(causes.errors)) from None
+        finally:
+            logging.getLogger("kafka.net.manager").removeHandler(causes)
+
+    def consumer(self, **settings: Any) -> KafkaConsumer:
+        safe = {
+            "enable_auto_commit": False,
+            "auto_offset_reset": "none",
+            "isolation_level": "read_committed",
+            "allow_auto_create_topics": False,
+            "metrics_enabled": False,
+            "fetch_max_wait_ms": 100,
+            "max_poll_records": 5000,
+        }
+        return KafkaConsumer(**self._settings() | safe | settings)
+
+    def producer(self, **settings: Any) -> KafkaProducer:
+        batched = {"allow_auto_create_topics": False, "batch_size": 256 * 1024, "linger_ms": 20}
+        return KafkaProducer(**self._settings() | batched | settings, metrics_enabled=False)
+
+    def _settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = {
+            "bootstrap_servers": [address.strip() for address in self.brokers.split(",")],
+            "client_id": "streamlp",
+            "bootstrap_timeout_ms": CONNECT_SECONDS * 1000,
+            "reconnect_backoff_max_ms": 1000,
+            "security_protocol": ("SASL_" if self.sasl else "")
+            + ("SSL" if self.tls else "PLAINTEXT"),
+            "sasl_mechanism": self.sasl,
+            "sasl_plain_username": self.user,
+            "sasl_plain_password": self.password,
+        }
+        if self.tls:
+            settings["ssl_context"] = context = ssl.create_default_context(cafile=self.ca_file)
+            if self.cert_file:
+                context.load_cert_chain(self.cert_file)
+        return settings
+
+    def _unreachable(self, causes: list[BaseException]) -> str:
+        for cause in causes:
+            if isinstance(cause, errors.SaslAuthenticationFailedError):
+                return f"{self.brokers} refused the user name or the password of {self.user!r}"
+            if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+                return f"the certificate of {self.brokers} is not trusted; see --ca-file ({cause})"
+        answer = f" ({causes[0]})" if causes else ""
+        return f"cannot reach Kafka at {self.brokers}: check the address, --tls and --sasl{answer}"
+
+
+class _LoggedErrors(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.errors: list[BaseException] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.errors += [item for item in record.args or () if isinstance(item, BaseException)]
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turns the client's errors into those that the command line prints as one line."""
+    try:
+        yield
+    except errors.KafkaError as error:
+        raise ConnectionError(f"Kafka: {error}") from error
+
+
+class Topic(NamedTuple):
+    id: str  # differs from that of a deleted topic of the same name
+    partitions: int
+
+
+def find_topic(admin: KafkaAdminClient, name: str) -> Topic | None:
+    (topic,) = admin.describe_topics([name])
+    error = errors.for_code(topic["error_code"])
+    if error is errors.UnknownTopicOrPartitionError:
+        return None
+    if error is errors.InvalidTopicError:
+        raise ValueError(f"{name!r} is no topic name: use letters, digits, '.', '_' and '-'")
+    if error is not errors.NoError:
+        raise error(name)
+    return Topic(topic["topic_id"], len(topic["partitions"]))
+
+
+def ensure_topic(
+    admin: KafkaAdminClient, name: str, partitions: int, configs: dict[str, str] | None = None
+) -> Topic:
+    """The topic, created with the brokers' default replication if it is missing."""
+    if find_topic(admin, name) is None:
+        with suppress(errors.TopicAlreadyExistsError):  # another copy was quicker
+            admin.create_topics({name: {"num_partitions": partitions, "configs": configs or {}}})
+            log.info("Created the topic %s.", name)
+        admin.wait_for_topics([name])
+    topic = find_topic(admin, name)
+    if topic is None:
+        raise errors.UnknownTopicOrPartitionError(name)
+    return topic

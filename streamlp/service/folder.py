@@ -1,0 +1,173 @@
+"""The state folder, which several copies of the service may share.
+
+service.json               what the folder was made for
+homes/<graph>              the partition that a graph's records come on
+shard-<n>/<turn>/          one shard, in a folder that each new owner renames
+    address                where that owner answers queries
+    checkpoint.json
+    <graph>-<offset>.snapshot
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from streamlp.service.shard import Shard, Step
+
+
+class Checkpoint(msgspec.Struct):
+    journal_offset: int  # of the first step that it does not cover
+    snapshots: dict[str, str]  # each graph's file
+    rest: Step
+
+
+class StateFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._homes: dict[str, int] = {}
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (path / "homes").mkdir(exist_ok=True)
+
+    def check_purpose(self, purpose: dict[str, Any]) -> None:
+        """Notes the settings that must never change, or refuses others than those noted."""
+        noted = _write_once(self.path / "service.json", msgspec.json.encode(purpose))
+        for name, value in msgspec.json.decode(noted).items():
+            if purpose.get(name) != value:
+                raise ValueError(
+                    f"the state in {self.path} was made with {name} {value!r}, not"
+                    f" {purpose.get(name)!r}: go back to that, or give a new --state folder"
+                )
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keeps other processes out, until this one ends in whatever way."""
+        with (self.path / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ValueError(f"another copy of the service is using {self.path}") from None
+            yield
+
+    def home(self, graph: str) -> int | None:
+        """The partition that a graph's records come on, if any has come."""
+        with suppress(FileNotFoundError):
+            return int((self.path / "homes" / _file_name(graph)).read_bytes())
+        return None
+
+    def settle(self, graph: str, partition: int) -> int:
+        """A graph's home: this partition, unless it has one already."""
+        if graph not in self._homes:
+            file = self.path / "homes" / _file_name(graph)
+            self._homes[graph] = int(_write_once(file, b"%d" % partition))
+        return self._homes[graph]
+
+    def address(self, shard: int) -> str | None:
+        """Where a shard's latest owner answers queries."""
+        with suppress(FileNotFoundError):
+            for file in self.path.glob(f"shard-{shard}/*/address"):
+                return file.read_text() or None
+        return None
+
+    def take(self, shard: int, address: str | None) -> "ShardFolder":
+        """Renames a shard's folder, so that its previous owner can neither write nor delete."""
+        parent = self.path / f"shard-{shard}"
+        mine = parent / uuid.uuid4().hex
+        while not mine.exists():
+            # Either way fails only if another copy has just done the same.
+            if parent.exists():
+                with suppress(FileNotFoundError):
+                    _only_turn(parent).rename(mine)
+            else:
+                draft = self.path / f"draft-{mine.name}"
+                (draft / mine.name).mkdir(parents=True)
+                try:
+                    draft.rename(parent)
+                except OSError:
+                    shutil.rmtree(draft)
+                    if not parent.exists():
+                        raise
+        _sync(parent)
+        _sync(self.path)
+        (mine / "address").write_text(address or "")
+        return ShardFolder(mine)
+
+
+class ShardFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path / "checkpoint.json"
+        self.checkpoint: Checkpoint | None = None
+        if self._file.name in {file.name for file in path.iterdir()}:  # raises if taken meanwhile
+            try:
+                self.checkpoint = msgspec.json.decode(self._file.read_bytes(), type=Checkpoint)
+            except ValueError as error:
+                raise ValueError(f"{self._file} is damaged: {error}") from None
+
+    @property
+    def taken_over(self) -> bool:
+        return not self.path.exists()
+
+    def save(self, shard: Shard, journal_offset: int) -> Checkpoint:
+        """Replaces the checkpoint in one move, and then deletes all that it does not need."""
+        snapshots = dict(self.checkpoint.snapshots) if self.checkpoint else {}
+        for key in shard.unsaved:
+            snapshots[key] = f"{_file_name(key)}-{journal_offset}.snapshot"
+            shard.graphs[key].save(self.path / snapshots[key])
+        checkpoint = Checkpoint(journal_offset, snapshots, shard.summary())
+        _sync(self.path)
+        _draft(self._file, msgspec.json.encode(checkpoint)).replace(self._file)
+        _sync(self.path)
+        self.checkpoint = checkpoint
+        shard.unsaved.clear()
+
+        needed = {"address", self._file.name, *snapshots.values()}
+        for file in self.path.iterdir():
+            if file.name not in needed:
+                file.unlink()
+        _sync(self.path)
+        return checkpoint
+
+
+def _only_turn(parent: Path) -> Path:
+    turns = [entry for entry in parent.iterdir() if entry.is_dir()]
+    if len(turns) != 1:
+        raise ValueError(f"{parent} must hold exactly one folder, and holds {len(turns)}")
+    return turns[0]
+
+
+def _file_name(graph: str) -> str:
+    return hashlib.sha256(graph.encode()).hexdigest()[:32]
+
+
+def _write_once(file: Path, content: bytes) -> bytes:
+    """What the file holds: `content`, unless someone else wrote it first."""
+    if not file.exists():
+        draft = _draft(file, content)
+        with suppress(FileExistsError):
+            file.hardlink_to(draft)
+        draft.unlink()
+        _sync(file.parent)
+    return file.read_bytes()
+
+
+def _draft(file: Path, content: bytes) -> Path:
+    draft = file.with_name(f"draft-{uuid.uuid4().hex}")
+    draft.write_bytes(content)
+    _sync(draft)
+    return draft
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,157 @@
+"""A shard's steps in Kafka, each written in one transaction with its outputs."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing, suppress
+from threading import Thread
+
+import msgspec
+from kafka import OffsetAndMetadata, TopicPartition, errors
+
+from streamlp.service.cluster import Cluster
+from streamlp.service.outputs import Output
+from streamlp.service.settings import Topics
+from streamlp.service.shard import Step
+
+# Steps are deleted once a checkpoint covers them, and must never expire before.
+JOURNAL_CONFIGS = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
+TRANSACTION_SECONDS = 60
+
+_PIECE = 200_000  # bytes; a step takes as many records as it needs
+_LAST_PIECE = b"end"
+_FENCED = (errors.ProducerFencedError, errors.InvalidProducerEpochError)
+
+
+class Superseded(ValueError):
+    """Another copy of the service has taken the shard over."""
+
+    def __init__(self) -> None:
+        super().__init__("another copy of the service has taken over, so this one has stopped")
+
+
+class Journal:
+    """Opening it ends the previous writer's transaction, and stops that writer for good."""
+
+    def __init__(self, cluster: Cluster, topics: Topics, shard: int) -> None:
+        self._cluster = cluster
+        self._topics = topics
+        self._place = TopicPartition(topics.journal, shard)
+        self._producer = cluster.producer(
+            transactional_id=f"{topics.group}.{shard}",
+            transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
+            # A transaction begun just after another is often told to try again.
+            retry_backoff_ms=10,
+        )
+        self._pending = _in_background(self._producer.init_transactions)
+
+    def append(self, step: Step, outputs: list[Output]) -> None:
+        """Starts to commit a step, once the one before it is committed."""
+        self.end()
+        self._pending = _in_background(lambda: self._commit(step, outputs))
+
+    def end(self) -> int:
+        """Waits until every step is committed, and returns the offset after the last."""
+        try:
+            return self._pending.result(timeout=TRANSACTION_SECONDS)
+        except TimeoutError:
+            raise errors.KafkaTimeoutError("a transaction did not end") from None
+
+    def check(self) -> None:
+        """Raises what `end` would, without waiting."""
+        if self._pending.done():
+            self.end()
+
+    def steps(self, start: int) -> Iterator[Step]:
+        """The committed steps from an offset on."""
+        # Appending first gives the reading a known last record to reach.
+        self.append(Step(), [])
+        end = self.end()
+        decode = msgspec.json.Decoder(Step).decode
+        pieces = []
+        with closing(self._cluster.consumer()) as consumer:
+            consumer.assign([self._place])
+            consumer.seek(self._place, start)
+            while start < end:
+                batch = consumer.poll(timeout_ms=TRANSACTION_SECONDS * 1000).get(self._place)
+                if not batch:
+                    raise errors.KafkaTimeoutError("the journal could not be read")
+                for record in batch:
+                    if record.offset >= end:
+                        raise Superseded
+                    pieces.append(record.value)
+                    if record.key == _LAST_PIECE:
+                        yield decode(b"".join(pieces))
+                        pieces.clear()
+                start = batch[-1].offset + 1
+
+    def close(self) -> None:
+        with suppress(errors.KafkaTimeoutError):  # of records whose transaction is lost anyway
+            self._producer.close(timeout=0)
+
+    def _commit(self, step: Step, outputs: list[Output]) -> int:
+        producer, began = self._producer, time.time()
+        entry = msgspec.json.encode(step)
+        offsets = {
+            TopicPartition(self._topics.input, partition): OffsetAndMetadata(offset)
+            for partition, offset in step.positions.items()
+        }
+        try:
+            producer.begin_transaction()
+            sent = [
+                producer.send(topic, value, key, partition=partition)
+                for topic, partition, key, value in outputs + self._pieces(entry)
+            ]
+            if offsets:  # only for tools that watch a group's lag: recovery goes by the journal
+                producer.send_offsets_to_transaction(offsets, self._topics.group)
+            producer.flush()
+            for record in sent:
+                if not record.succeeded():  # which a flush does not raise for
+                    record.get()
+            producer.commit_transaction()
+        except errors.KafkaError as error:
+            fenced = any(isinstance(cause, _FENCED) for cause in (error, *error.args))
+            # The brokers also fence a writer whose transaction takes too long.
+            if fenced and time.time() - began < TRANSACTION_SECONDS:
+                raise Superseded from None
+            raise
+        return int(sent[-1].get().offset) + 1
+
+    def _pieces(self, entry: bytes) -> list[Output]:
+        (topic, shard), starts = self._place, range(0, len(entry), _PIECE)
+        return [
+            Output(topic, shard, _LAST_PIECE if at == starts[-1] else None, entry[at : at + _PIECE])
+            for at in starts
+        ]
+
+
+def check_reach(cluster: Cluster, topics: Topics, shard: int, checkpoint: int | None) -> None:
+    """Refuses a state folder that this journal does not continue, before any writer is stopped."""
+    place = TopicPartition(topics.journal, shard)
+    with closing(cluster.consumer(isolation_level="read_uncommitted")) as consumer:
+        first = consumer.beginning_offsets([place])[place]
+        end = consumer.end_offsets([place])[place]
+    if (end > 0) if checkpoint is None else (checkpoint < first):
+        raise ValueError(
+            f"{topics.output} has been written from another state folder, or from a later state of"
+            " this one: give that folder as --state, or choose a new --output-topic"
+        )
+    if checkpoint is not None and checkpoint > end:
+        raise ValueError(
+            f"the topic {topics.journal} lacks steps that the state folder has seen: it has been"
+            " deleted or has lost data. Start afresh, with a new --state and --output-topic"
+        )
+
+
+def _in_background(work: Callable[[], int]) -> Future[int]:
+    # No executor: the client's calls have no time limit, and must not keep the process alive.
+    outcome: Future[int] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome

@@ -1,0 +1,138 @@
+"""One graph in service: its model, its alerts and its rolling quality, safe to ask at any time."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from streamlp.alerts import AlertBudget, surprise
+from streamlp.evaluation import RollingQuality
+from streamlp.ids import Side, text_of
+from streamlp.messages import Messages
+from streamlp.predictor import LinkPredictor
+from streamlp.snapshot import read_notes
+
+RECENT_ALERTS = 50
+_TURN = 1000  # messages learned while queries wait
+
+
+class Alert(NamedTuple):
+    src: Any
+    dst: Any
+    time: float
+    score: float
+    surprise: float
+
+
+class Counts(NamedTuple):
+    messages: int
+    late: int
+    alerts: int
+    nodes: int
+    links: int
+    clock: float | None
+
+
+class Verdicts(NamedTuple):
+    """What the model made of each message before it learned it."""
+
+    scores: list[float]
+    surprises: list[float | None]  # None for a message that is no prediction target
+    alerts: list[bool]
+    tops: list[list[dict[str, Any]] | None]
+
+
+class LiveGraph:
+    def __init__(self, model: LinkPredictor, budget: AlertBudget) -> None:
+        model.close_timestamp()
+        self.model = model
+        self.budget = budget
+        self.quality = RollingQuality()
+        self._alerts: deque[Alert] = deque(maxlen=RECENT_ALERTS)
+        self._lock = Lock()
+        self.counts = self._count()  # these, and the quality, can be read without the lock
+
+    @classmethod
+    def load(cls, path: Path, alert_budget: float, allow_pickle: bool) -> Self:
+        model = LinkPredictor.load(path, allow_pickle=allow_pickle)
+        budget = read_notes(path).get("alerts", {})
+        return cls(model, AlertBudget(**budget | {"share": alert_budget}))
+
+    def save(self, path: Path) -> None:
+        with self._lock:
+            self.model.save(path, notes={"alerts": self.budget.state()})
+
+    def learn(self, batch: Messages, top_k: int = 0) -> Verdicts:
+        """Scores and learns messages in time order, and closes their last timestamp."""
+        verdicts = Verdicts([], [], [], [])
+        for turn in self._turns(batch, 1 if top_k else _TURN):
+            with self._lock:
+                verdicts.tops.extend(self._tops(turn, top_k) if top_k else [None] * turn.size)
+                scores = self.quality.process(self.model, turn)
+                self.model.close_timestamp()
+                surprises = surprise(scores)
+                flags = self.budget.flag(surprises)
+                for i in np.flatnonzero(flags):
+                    facts = (turn.src, turn.dst, turn.time, scores, surprises)
+                    self._alerts.append(Alert(*(column.item(i) for column in facts)))
+                self.counts = self._count()
+            verdicts.scores.extend(scores.tolist())
+            verdicts.surprises.extend(np.where(scores > 0, surprises, np.array(None)).tolist())
+            verdicts.alerts.extend(flags.tolist())
+        return verdicts
+
+    @contextmanager
+    def asking(self) -> Iterator[LinkPredictor]:
+        """The model, with its timestamps closed, so that no query can change a later result."""
+        with self._lock:
+            yield self.model
+
+    def recent_alerts(self) -> list[Alert]:
+        with self._lock:
+            return list(reversed(self._alerts))
+
+    def involves(self, message: Any, id: str, side: Side | None) -> bool:
+        sides = [side] if side and self.model.bipartite else ["src", "dst"]
+        return any(text_of(getattr(message, end)) == id for end in sides)
+
+    def forget(self, id: str, side: Side | None) -> None:
+        with self._lock:
+            self.model.forget(id, side)
+            kept = (alert for alert in self._alerts if not self.involves(alert, id, side))
+            self._alerts = deque(kept, maxlen=RECENT_ALERTS)
+            self.counts = self._count()
+
+    def _count(self) -> Counts:
+        model, alerts = self.model, self.budget.n_flagged
+        clock = model.clock if math.isfinite(model.clock) else None
+        return Counts(model.n_messages, model.n_late, alerts, model.n_nodes, model.n_links, clock)
+
+    def _turns(self, batch: Messages, size: int) -> Iterator[Messages]:
+        """Runs of whole timestamps, so that where the batch is cut makes no difference."""
+        learned_at = np.maximum(batch.time, self.model.clock)
+        cuts = np.unique(np.searchsorted(learned_at, learned_at[::size]))
+        for start, stop in pairwise([*cuts, batch.size]):
+            yield batch.take(slice(start, stop))
+
+    def _tops(self, timestamp: Messages, k: int) -> list[list[dict[str, Any]]]:
+        time, senders = max(timestamp.time[0], self.model.clock), timestamp.src.tolist()
+        tops = {
+            src: [{"dst": dst, "score": score} for dst, score in self.model.recommend(src, k, time)]
+            for src in set(senders)
+        }
+        return [tops[src] for src in senders]
+
+
+def warm_up() -> None:
+    """Loads the kernels, or compiles them, so that no message or query has to wait for that."""
+    graph = LiveGraph(LinkPredictor(), AlertBudget())
+    graph.quality = RollingQuality(time_share=math.inf)
+    graph.learn(Messages(np.arange(3), np.arange(1, 4), np.arange(3.0), np.ones(3)), top_k=1)
+    graph.model.explain(0, 1)
+    graph.forget("0", None)

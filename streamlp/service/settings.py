@@ -1,0 +1,62 @@
+"""What a service is told at its start."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from streamlp.alerts import AlertBudget
+from streamlp.predictor import LinkPredictor
+from streamlp.service.cluster import Cluster
+from streamlp.service.ordering import Patience
+from streamlp.service.records import RecordFormat
+
+
+@dataclass(frozen=True)
+class Topics:
+    """The output topic names the service: copies with the same one are the same service."""
+
+    input: str
+    output: str
+    dead_letters: str
+
+    def __post_init__(self) -> None:
+        if len({self.input, self.output, self.dead_letters, self.journal}) < 4:
+            raise ValueError("the input, output, dead-letter and journal topics must all differ")
+
+    @property
+    def journal(self) -> str:
+        return f"{self.output}.journal"
+
+    @property
+    def group(self) -> str:
+        return f"streamlp.{self.output}"
+
+
+@dataclass(frozen=True)
+class Settings:
+    cluster: Cluster
+    topics: Topics
+    state: Path
+    format: RecordFormat = field(default_factory=RecordFormat)
+    patience: Patience = field(default_factory=Patience)
+    model: dict[str, Any] = field(default_factory=dict)  # arguments of a new LinkPredictor
+    snapshot: Path | None = None  # what a new service starts from instead
+    allow_pickle: bool = False
+    alert_budget: float = 0.01
+    top_k: int = 0
+    skip_backlog: bool = False
+    skip_lost: bool = False
+    checkpoint_every: float = 60.0
+
+    def __post_init__(self) -> None:
+        if self.snapshot and self.many_graphs:
+            raise ValueError("--from-snapshot holds one graph, so it cannot go with --graph-key")
+        if self.snapshot and self.model:
+            raise ValueError("--from-snapshot brings its own model settings, so give no others")
+        # Refused now, and not when the first graph is made.
+        LinkPredictor(**self.model)
+        AlertBudget(self.alert_budget)
+
+    @property
+    def many_graphs(self) -> bool:
+        return self.format.graph is not None
