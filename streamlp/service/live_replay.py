@@ -1,0 +1,42 @@
+"""The service's API and live page over a paced replay, with no broker."""
+
+import logging
+from collections.abc import Iterable
+from threading import Event
+
+from streamlp.ids import Side
+from streamlp.messages import Messages
+from streamlp.service.backend import Progress, UnknownGraph
+from streamlp.service.live_graph import LiveGraph
+from streamlp.service.records import ONLY_GRAPH
+
+log = logging.getLogger(__name__)
+
+
+class LiveReplay:
+    def __init__(self, graph: LiveGraph, source: str) -> None:
+        self.source = source
+        self._graph = graph
+
+    def run(self, pieces: Iterable[Messages], stopping: Event) -> None:
+        """Learns each piece as it comes, and then goes on answering until it is stopped."""
+        for piece in pieces:
+            self._graph.learn(piece)
+        if not stopping.is_set():
+            self.source += ", played to its end"
+            log.info("The log has ended. The page and the API stay up until Ctrl-C.")
+        stopping.wait()
+
+    def progress(self) -> Progress:
+        return Progress(ready=True)
+
+    def graphs(self) -> dict[str, LiveGraph]:
+        return {ONLY_GRAPH: self._graph}
+
+    def graph(self, key: str) -> LiveGraph:
+        if key != ONLY_GRAPH:
+            raise UnknownGraph("a replay has one graph")
+        return self._graph
+
+    def forget(self, key: str, id: str, side: Side | None) -> None:
+        self.graph(key).forget(id, side)

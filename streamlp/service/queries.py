@@ -1,0 +1,117 @@
+"""The routes that ask a graph something, or tell it to forget."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field, StrictInt
+
+from streamlp.ids import text_of
+from streamlp.predictor import LinkPredictor
+from streamlp.service.backend import Backend
+from streamlp.service.records import LONGEST_ID, ONLY_GRAPH
+
+MOST_RECOMMENDATIONS = 100
+
+AnId = Annotated[str, Query(min_length=1, max_length=LONGEST_ID)]
+GraphKey = Annotated[str, Query(description="With a graph key: which graph.")]
+Moment = Annotated[
+    float | None, Query(description="In seconds. By default, just after the newest message.")
+]
+
+
+class Score(BaseModel):
+    src: str
+    dst: str
+    time: float
+    score: float = Field(description="The probability that a message from `src` goes to `dst`.")
+
+
+class Reason(BaseModel):
+    feature: str
+    text: str
+    effect: float
+
+
+class Explained(Score):
+    reasons: list[Reason]
+    common_contacts: list[str | int]
+
+
+class Recommendation(BaseModel):
+    dst: str | int
+    score: float
+    reasons: list[Reason] | None = None
+
+
+class Recommendations(BaseModel):
+    src: str
+    time: float
+    known: bool = Field(description="An unknown sender is offered what is popular now.")
+    recommendations: list[Recommendation]
+
+
+class Forgetting(BaseModel):
+    id: Annotated[str, Field(max_length=LONGEST_ID)] | StrictInt
+    side: Literal["src", "dst"] | None = Field(None, description="Needed in a bipartite graph.")
+
+
+def asking_routes(backend: Backend) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/recommend", response_model_exclude_none=True)
+    def recommend(
+        src: AnId,
+        k: Annotated[int, Query(ge=1, le=MOST_RECOMMENDATIONS)] = 10,
+        new_only: Annotated[bool, Query(description="Leave out existing contacts.")] = False,
+        reasons: bool = False,
+        time: Moment = None,
+        graph: GraphKey = ONLY_GRAPH,
+    ) -> Recommendations:
+        """The likeliest destinations of the sender's next message, best first."""
+        with backend.graph(graph).asking() as model:
+            time = model.moment(time)
+            best = [
+                Recommendation(dst=dst, score=score)
+                for dst, score in model.recommend(src, k, time, new_only)
+            ]
+            for one in best if reasons else []:
+                one.reasons = _explain(model, src, str(one.dst), time).reasons
+            known = model.ids.number(src) >= 0
+        return Recommendations(src=src, time=time, known=known, recommendations=best)
+
+    @router.get("/score")
+    def score(src: AnId, dst: AnId, time: Moment = None, graph: GraphKey = ONLY_GRAPH) -> Score:
+        """The probability that a message from `src` goes to `dst`."""
+        with backend.graph(graph).asking() as model:
+            time = model.moment(time)
+            return Score(src=src, dst=dst, time=time, score=model.score_one(src, dst, time))
+
+    @router.get("/explain")
+    def explain(
+        src: AnId, dst: AnId, time: Moment = None, graph: GraphKey = ONLY_GRAPH
+    ) -> Explained:
+        """A score, with what drove it in plain words."""
+        with backend.graph(graph).asking() as model:
+            return _explain(model, src, dst, model.moment(time))
+
+    return router
+
+
+def forgetting_route(backend: Backend) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/forget")
+    def forget(request: Forgetting, graph: GraphKey = ONLY_GRAPH) -> dict[str, str]:
+        """Answers once the id is gone from memory and from the state folder."""
+        if backend.graph(graph).model.bipartite and request.side is None:
+            raise ValueError("the graph is bipartite, so give the id's side: src or dst")
+        id = text_of(request.id)
+        backend.forget(graph, id, request.side)
+        return {"forgotten": id}
+
+    return router
+
+
+def _explain(model: LinkPredictor, src: str, dst: str, time: float) -> Explained:
+    return Explained(src=src, dst=dst, time=time, **asdict(model.explain(src, dst, time)))
