@@ -4,8 +4,10 @@ import sys
 
 import typer
 
+from streamlp.cli.produce import produce
 from streamlp.cli.recommend import recommend
 from streamlp.cli.replay import replay
+from streamlp.cli.serve import serve
 from streamlp.cli.simulate import simulate
 
 app = typer.Typer(
@@ -17,6 +19,8 @@ app = typer.Typer(
 app.command()(replay)
 app.command()(recommend)
 app.command()(simulate)
+app.command()(serve)
+app.command()(produce)
 
 
 def main() -> None:

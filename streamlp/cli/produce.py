@@ -1,0 +1,50 @@
+"""`streamlp produce`"""
+
+from typing import Annotated
+
+import typer
+
+from streamlp.cli import kafka_options as kafka
+from streamlp.cli.reading_options import Reading, Source, open_log, with_reading_options
+
+
+@with_reading_options
+def produce(
+    file: Source,
+    brokers: kafka.Brokers,
+    topic: Annotated[str, typer.Option(metavar="NAME", help="Created if it is missing.")],
+    reading: Reading,
+    speed: Annotated[
+        float | None,
+        typer.Option(help="Seconds of the log to a second, as in 3600. Default: all at once."),
+    ] = None,
+    partitions: Annotated[int, typer.Option(min=1, help="Of a topic that is created.")] = 1,
+    graph: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Each record's key, and its `graph` field.")
+    ] = None,
+    tls: kafka.Tls = None,
+    ca_file: kafka.CaFile = None,
+    cert_file: kafka.CertFile = None,
+    sasl: kafka.Sasl = None,
+    user: kafka.User = None,
+    password_file: kafka.PasswordFile = None,
+) -> None:
+    """Play a message log into a Kafka topic."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from streamlp.service import pacing, process, producing
+
+    cluster = kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file)
+    log = open_log(file, reading)
+    process.show_logs()
+    pieces = pacing.paced(log.batches(), speed, process.stop_on_signals())
+    console, written = Console(stderr=True), 0
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Writing", total=log.size)
+        for size in producing.produce(pieces, cluster, topic, partitions, graph):
+            written += size
+            progress.advance(bar, size)
+    typer.echo(f"Wrote {written:,} of {log.size:,} messages to {topic}.", err=True)
+    if written < log.size:
+        raise typer.Exit(130)

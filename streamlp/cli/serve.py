@@ -1,0 +1,148 @@
+"""`streamlp serve`"""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from streamlp.cli import kafka_options as kafka
+
+
+def _panel(name: str) -> Any:
+    def option(*names: str, **settings: Any) -> Any:
+        return typer.Option(*names, rich_help_panel=name, **settings)
+
+    return option
+
+
+_records, _order, _model, _http = map(_panel, ["Records", "Order and recovery", "Model", "HTTP"])
+Field = Annotated[str, _records(metavar="NAME", help="The name of this JSON field.")]
+
+
+def serve(
+    brokers: kafka.Brokers,
+    topic: Annotated[str, typer.Option(metavar="NAME", help="The topic of messages.")],
+    output_topic: Annotated[str, typer.Option(metavar="NAME", help="The topic of predictions.")],
+    state: Annotated[Path, typer.Option(metavar="DIR", help="The folder for checkpoints.")],
+    dead_letter_topic: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: OUTPUT-TOPIC.rejected.")
+    ] = None,
+    top_k: Annotated[
+        int, typer.Option(min=0, max=100, help="Add the sender's k likeliest destinations.")
+    ] = 0,
+    alert_budget: Annotated[float, typer.Option(help="The share of messages to flag.")] = 0.01,
+    src_field: Field = "src",
+    dst_field: Field = "dst",
+    time_field: Field = "time",
+    weight_field: Field = "weight",
+    graph_key: Annotated[
+        str | None, _records(metavar="NAME", help="Keep a graph for each value of this field.")
+    ] = None,
+    time_unit: Annotated[str, _records(metavar="UNIT", help="ns, us, ms, s, min, h, d...")] = "s",
+    record_time: Annotated[
+        bool, _records("--record-time", help="Take each record's Kafka timestamp as its time.")
+    ] = False,
+    future_margin: Annotated[
+        str, _records(metavar="TIME", help="Set aside records dated further ahead than this.")
+    ] = "5min",
+    grace: Annotated[
+        str, _order(metavar="TIME", help="How far a partition's times may be out of order.")
+    ] = "1s",
+    idle: Annotated[
+        str, _order(metavar="TIME", help="How long to wait for a silent partition.")
+    ] = "500ms",
+    checkpoint_every: Annotated[
+        str, _order(metavar="TIME", help="Save at least this often while messages come.")
+    ] = "1min",
+    skip_backlog: Annotated[
+        bool, _order("--skip-backlog", help="Start a new service at the end of the topic.")
+    ] = False,
+    skip_lost: Annotated[
+        bool, _order("--skip-lost", help="Go on although unread records have been deleted.")
+    ] = False,
+    from_snapshot: Annotated[
+        Path | None, _model(metavar="FILE", help="Start a new service from a saved model.")
+    ] = None,
+    allow_pickle: Annotated[
+        bool, _model("--allow-pickle", help="Trust snapshots that hold a river classifier.")
+    ] = False,
+    undirected: Annotated[bool, _model("--undirected", help="Messages count both ways.")] = False,
+    bipartite: Annotated[
+        bool, _model("--bipartite", help="Senders and destinations are separate ids.")
+    ] = False,
+    self_links: Annotated[
+        bool, _model("--self-links", help="Predict messages to oneself too.")
+    ] = False,
+    retention: Annotated[
+        str | None, _model(metavar="TIME", help="Drop what has been idle this long, as in 90d.")
+    ] = None,
+    seed: Annotated[int, _model(help="The same seed gives the same numbers.")] = 0,
+    port: Annotated[
+        int | None, _http(min=0, max=65535, help="Serve the API and the live page here.")
+    ] = None,
+    host: Annotated[str, _http(metavar="ADDRESS", help="Any other needs a token.")] = "127.0.0.1",
+    token_file: Annotated[
+        Path | None, _http(metavar="FILE", help="Holds the token; or set STREAMLP_TOKEN.")
+    ] = None,
+    advertise: Annotated[
+        str | None, _http(metavar="URL", help="Where clients reach this copy.")
+    ] = None,
+    tls: kafka.Tls = None,
+    ca_file: kafka.CaFile = None,
+    cert_file: kafka.CertFile = None,
+    sasl: kafka.Sasl = None,
+    user: kafka.User = None,
+    password_file: kafka.PasswordFile = None,
+) -> None:
+    """Predict, and learn, each message of a Kafka topic, exactly once."""
+    from streamlp.service import process
+
+    process.show_logs()
+    stopping = process.stop_on_signals()
+
+    from streamlp.service.access import Access
+    from streamlp.service.ordering import Patience
+    from streamlp.service.records import RecordFormat
+    from streamlp.service.service import Service
+    from streamlp.service.settings import Settings, Topics
+    from streamlp.times import duration
+
+    model = {"seed": seed, "bipartite": bipartite, "self_links": self_links, "retention": retention}
+    model = {name: value for name, value in model.items() if value}
+    settings = Settings(
+        kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file),
+        Topics(topic, output_topic, dead_letter_topic or f"{output_topic}.rejected"),
+        state,
+        RecordFormat(
+            src=src_field,
+            dst=dst_field,
+            time=None if record_time else time_field,
+            weight=weight_field,
+            graph=graph_key,
+            time_unit=time_unit,
+            future_margin=duration(future_margin, "--future-margin"),
+        ),
+        Patience(
+            grace=0.0 if grace in ("0", "0s") else duration(grace, "--grace"),
+            idle=duration(idle, "--idle"),
+        ),
+        model=model | {"directed": False} if undirected else model,
+        snapshot=from_snapshot,
+        allow_pickle=allow_pickle,
+        alert_budget=alert_budget,
+        top_k=top_k,
+        skip_backlog=skip_backlog,
+        skip_lost=skip_lost,
+        checkpoint_every=duration(checkpoint_every, "--checkpoint-every"),
+    )
+    service = Service(settings)
+    with ExitStack() as resources:
+        address = None
+        if port is not None:
+            from streamlp.service.api import serving
+
+            access = Access(port, host, kafka.secret("STREAMLP_TOKEN", token_file), advertise)
+            address = resources.enter_context(serving(service, access))
+        process.collect_garbage_rarely()
+        service.run(stopping, address)

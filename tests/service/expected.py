@@ -1,0 +1,31 @@
+"""What an undisturbed run gives, straight from the model."""
+
+from streamlp import LinkPredictor
+from streamlp.alerts import AlertBudget, surprise
+
+TOKEN = "a-token-for-tests"
+AUTHORISED = {"Authorization": f"Bearer {TOKEN}"}
+
+
+def undisturbed(messages, model=None):
+    scores = (model or LinkPredictor()).process_many(*messages)
+    columns = (messages.src, messages.dst, messages.time, scores)
+    return list(zip(*columns, AlertBudget().flag(surprise(scores)), strict=True))
+
+
+def verdicts(predictions):
+    return [(p["src"], p["dst"], p["time"], p["score"], p["alert"]) for p in predictions]
+
+
+def message(src, dst, time, **more):
+    return {"src": src, "dst": dst, "time": time, **more}
+
+
+def halves(messages):
+    """Cut between two timestamps."""
+    cut = int(messages.time.searchsorted(messages.time[messages.size // 2]))
+    return messages.take(slice(cut)), messages.take(slice(cut, None))
+
+
+def files_with(text, folder):
+    return [f for f in folder.rglob("*") if f.is_file() and text.encode() in f.read_bytes()]
