@@ -108,6 +108,13 @@ def replay(
     allow_pickle: Annotated[
         bool, _in("Resuming", "Trust a snapshot that holds a river classifier.", "--allow-pickle")
     ] = False,
+    port: Annotated[
+        int | None,
+        _in("Live", "Serve the live page and the API, in place of scoring.", min=0, max=65535),
+    ] = None,
+    speed: Annotated[
+        float | None, _in("Live", "Seconds of the log to a second, as in 3600.")
+    ] = None,
 ) -> None:
     """Replay a message log, predicting each message before learning it, beside simple rivals."""
     from streamlp.cli import replaying
@@ -127,6 +134,11 @@ def replay(
     }
     given = {name: value for name, value in settings.items() if value is not None}
     start = replaying.Start(file, reading, given, resume, overlap, allow_pickle)
+    if port is not None or speed is not None:
+        from streamlp.cli.live import replay_live
+
+        scores = as_json or frozen or budget or (protocol, part) != (Protocol.next, Part.test)
+        return replay_live(start, outputs, port, speed, wants_scores=bool(scores))
     model, log = start.open(keeps_self_messages=protocol in (Protocol.dyglib, Protocol.tgb))
 
     run = replaying.run(start, model, log, scoring, outputs)
