@@ -76,7 +76,7 @@ class RecordFormat:
             "graph": (_CheckedId,),
             "weight": (_CheckedWeight | None, None),
         }
-        fields = [(role, *types[role]) for role in self._names]
+        fields: list[Any] = [(role, *types[role]) for role in self._names]
         return msgspec.json.Decoder(msgspec.defstruct("Record", fields, rename=self._names)).decode
 
     def parse(self, record: Any, now: float) -> tuple[str, list[Message]]:

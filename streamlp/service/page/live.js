@@ -28,9 +28,9 @@ function shape(tag, attributes, ...children) {
 }
 
 // Times near zero count from some other origin than 1970.
-function moment(seconds) {
+function moment(seconds, zone = "") {
   if (seconds < 1e8 || seconds > 1e11) return `${whole(seconds)} s`;
-  return new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
+  return new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ") + zone;
 }
 
 async function ask(path, query = {}) {
@@ -102,7 +102,7 @@ function showList(id, items, draw) {
 
 function showGraph(shown, rejected) {
   graph = shown.key;
-  write("clock", shown.clock === null ? "" : `The newest message is from ${moment(shown.clock)}.`);
+  write("clock", shown.clock === null ? "" : `The newest message is from ${moment(shown.clock, " UTC")}.`);
   write("messages", count(shown.messages));
   write("exceptions", `${count(shown.late)} late, ${count(rejected)} set aside`);
   write("nodes", count(shown.nodes));
