@@ -78,7 +78,9 @@ def open_log(source: Any, reading: Reading) -> "MessageLog":
     from streamlp.reading import read_log
 
     log = read_log(source, **reading)
-    print(f"Read {log.size:,} messages from {log.description}", file=sys.stderr)
+    print(
+        f"Read {log.size:,} message{'s' * (log.size > 1)} from {log.description}", file=sys.stderr
+    )
     for rejection in log.rejections[:3]:
         print(f"Skipped {rejection}", file=sys.stderr)
     return log

@@ -12,7 +12,7 @@ from streamlp.reading.log import MessageLog, Rejection
 from streamlp.reading.options import Options
 from streamlp.reading.sorting import sorted_log
 from streamlp.reading.tables import object_rows
-from streamlp.reading.workspace import workspace
+from streamlp.reading.workspace import open_workspace
 
 __all__ = ["MessageLog", "Rejection", "read_log"]
 
@@ -34,5 +34,5 @@ def read_log(source: Any, **options: Any) -> MessageLog:
         return source
     is_file = isinstance(source, str | os.PathLike)
     name = os.fspath(source) if is_file else type(source).__name__
-    with workspace("standard input" if name == "-" else name, settings) as work:
+    with open_workspace("standard input" if name == "-" else name, settings) as work:
         return sorted_log(work, file_rows(work, name) if is_file else object_rows(work, source))

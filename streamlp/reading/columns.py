@@ -41,10 +41,10 @@ class Columns:
     positions: dict[str, list[int]]
     description: str
 
-    def select(self, ids: Sequence[str], values: Sequence[str], weights: Sequence[str]) -> str:
-        """SQL for the five roles, given SQL for each column as an id, a time and a weight."""
+    def select(self, ids: Sequence[str], values: Sequence[str]) -> str:
+        """SQL for the five roles, given SQL for each column as an id and as a time or weight."""
         parts = []
-        for role, sql in zip(ROLES, (ids, ids, values, weights, ids), strict=True):
+        for role, sql in zip(ROLES, (ids, ids, values, values, ids), strict=True):
             found = " || ' ' || ".join(sql[at] for at in self.positions.get(role, ()))
             parts.append(f"{found or 'null::double'} as {role}")
         return ", ".join(parts)

@@ -106,15 +106,16 @@ def _query(lines: str, layout: Layout) -> str:
     if layout.separator == " ":
         fields = f"[field for field in {fields} if field != '']"
     cells = [f"fields[{at + 1}]" for at in range(layout.width)]
-    # Where semicolons part the fields, it is because the comma is the decimal mark.
-    weights = [f"replace({cell}, ',', '.')" for cell in cells] if layout.separator == ";" else cells
+    values = cells
+    if layout.separator == ";":  # which is used where the comma is the decimal mark
+        values = [f"regexp_replace({cell}, '^( *\\d+),(\\d+ *)$', '\\1.\\2')" for cell in cells]
     misfit = f"""(len(fields) < {layout.least_width} or len(fields) > {layout.width}
         and trim(array_to_string(fields[{layout.width + 1}:], '')) != '')"""
     blank = f"[\\s{_FIELD_END}]"
     # "#general" is an id, but in an edge list "#3 4 17" is a row commented out.
-    comment = f"{blank}*[#%]+{'[0-9]*' if layout.separator == ' ' else ''}({blank}|$)"
+    comment = f"{blank}*[#%]+[0-9]*({blank}|$)" if layout.separator == " " else " *[#%]+( |$)"
     rows = f"""
-        select line, {layout.columns.select(cells, cells, weights)}, case
+        select line, {layout.columns.select(cells, values)}, case
             when text = {literal(_OPEN_QUOTE)} then 'a quote is never closed'
             when {misfit} then 'expected {layout.width} fields, found ' || len(fields) || ': '
                 || shown(array_to_string(fields, {literal(layout.separator)}))

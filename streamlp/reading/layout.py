@@ -9,7 +9,6 @@ from typing import Any
 
 from streamlp.reading.columns import (
     Columns,
-    Sample,
     choose_columns,
     in_order,
     is_clock,
@@ -61,6 +60,11 @@ def find_layout(lines: list[str], options: Options) -> Layout:
         columns = in_order(options.order, width)
     elif header:
         columns = choose_columns(header, sample, options)
+        if 2 * sum(any(row[len(header) :]) for row in sample) > len(sample) > 1:
+            raise ValueError(
+                f"the header names {len(header)} columns, but the rows have {width}: "
+                "list them in order, as in --columns _,src,dst,time"
+            )
         width = len(header)
     elif _KONECT.match(lines[0]):
         if width < 4:
@@ -74,12 +78,12 @@ def find_layout(lines: list[str], options: Options) -> Layout:
     )
 
 
-def _unnamed_columns(sample: Sample, options: Options) -> Columns:
+def _unnamed_columns(sample: list[list[str]], options: Options) -> Columns:
     """Without headings only three columns speak for themselves, and only if one is a time."""
     width = _usual_width(sample)
     if options.named:
         raise ValueError("the columns have no headings: list them in order with --columns")
-    cells: list[list[str]] = [[row[at] for row in sample] for at in range(width)]
+    cells = [list(column) for column in zip(*sample, strict=True)]
     while cells and not any(cells[-1]):
         cells.pop()
     roles = ["time" if _mostly(_DATE, column) else "" for column in cells]

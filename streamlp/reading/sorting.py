@@ -92,6 +92,8 @@ def _number_ids(work: Workspace, keyed: bool) -> None:
                 shown(name) || ' has bytes that are no text; give the file''s --encoding'
             when regexp_matches(name, '[^\\t\\P{{Cc}}]') then
                 shown(name) || ' holds a line break or another control character'
+            when regexp_matches(name, '@[\\w.-]+>? *[;,].*@') then
+                shown(name) || ' holds several addresses; --dst-separator splits destinations'
             end as fault
         from spellings join names using (name);
         drop table spellings""")

@@ -22,21 +22,23 @@ def parquet_rows(work: Workspace, path: Path) -> Rows:
 def object_rows(work: Workspace, source: Any) -> Rows:
     if isinstance(source, Messages):
         return replace(_column_rows(work, source._asdict()), in_seconds=True)
+    if isinstance(source, np.ndarray) and source.dtype.names:
+        return _column_rows(work, {name: source[name] for name in source.dtype.names})
     if isinstance(source, Mapping):
         return _column_rows(work, source)
     if hasattr(source, "reset_index") and hasattr(source, "columns"):
         # In pandas the time is often the index.
         named = [name for name in source.index.names if name and name not in source.columns]
-        source = source.reset_index(named) if named else source
-    elif not hasattr(source, "__arrow_c_stream__"):
-        if not isinstance(source, Iterable) or hasattr(source, "read"):
-            raise ValueError("expected a path, a table, or an iterable of (src, dst, time) rows")
-        return iterable_rows(work, source)
-    work.db.register("given", source)
-    if isinstance(source, Sized):
+        work.db.register("given", source.reset_index(named) if named else source)
         return _rows(work, "given", "a table")
-    work.db.execute("create table copied as from given")  # a stream can be read only once
-    return _rows(work, "copied", "a stream of tables")
+    if hasattr(source, "__arrow_c_stream__"):
+        # As a bare stream, polars needs no pyarrow. A stream can be read only once.
+        work.db.register("stream", source.__arrow_c_stream__())
+        work.db.execute("create table given as from stream")
+        return _rows(work, "given", "a table")
+    if not isinstance(source, Iterable) or hasattr(source, "read"):
+        raise ValueError("expected a path, a table, or an iterable of (src, dst, time) rows")
+    return iterable_rows(work, source)
 
 
 def _column_rows(work: Workspace, columns: Mapping[str, Any]) -> Rows:
@@ -66,7 +68,7 @@ def _rows(work: Workspace, table: str, kind: str) -> Rows:
         ids.append(_id(f"#{number}", sql_type))
         values.append(f"#{number}::varchar" if sql_type.startswith("ENUM") else f"#{number}")
     query = f"""
-        select row_number() over () as line, {columns.select(ids, values, values)},
+        select row_number() over () as line, {columns.select(ids, values)},
             null::varchar as fault
         from {table}"""
     return Rows(query, f"{kind}; {columns.description}", "row {}".format)

@@ -3,6 +3,8 @@
 from itertools import product
 from typing import NamedTuple
 
+import duckdb
+
 from streamlp.reading.workspace import SAMPLE_ROWS, Workspace, literal
 from streamlp.times import SECONDS_PER_UNIT, TIME_LIMIT
 
@@ -26,7 +28,7 @@ _NUMBER = """if(
     contains(time::varchar, 'E+') and regexp_matches(time::varchar, '^\\d\\.\\d{1,5}E\\+(09|1)'),
     null, try_cast(time as double))"""
 # Alone, DuckDB's cast would take 11-03-24 for the year 11, and BST for Bangladesh's time.
-_ISO_SHAPE = r"\s*\d{4}[-/][-/\d]+([T ][\d:.]+ ?(Z|UTC|GMT|[-+][\d:]+|[A-Z]\w+/[\w/]+)?)?\s*"
+_ISO_SHAPE = r"\s*[12]\d{3}[-/][-/\d]+([T ][\d:.]+ ?(Z|UTC|GMT|[-+][\d:]+|[A-Z]\w+/[\w/]+)?)?\s*"
 _ISO = f"""if(regexp_full_match(time, '{_ISO_SHAPE}'),
     epoch_us(try_cast(time as timestamptz)) / 1e6, null)"""
 # Some systems put a narrow space before AM and PM.
@@ -46,7 +48,15 @@ _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = (
 _UNMISTAKABLE = [
     *_spellings(["%Y/%m/%d"], "-/."),
     *_spellings(["%d/%b/%y", "%d/%b/%Y", "%d/%B/%Y"], " -"),
-    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%a, %d %b %Y", "%A, %B %d, %Y", "%A, %d %B %Y"),
+    *(
+        "%b %d, %Y",
+        "%B %d, %Y",
+        "%b %d %Y",
+        "%B %d %Y",
+        "%a, %d %b %Y",
+        "%A, %B %d, %Y",
+        "%A, %d %B %Y",
+    ),
 ]
 _CLOCK_BEFORE_YEAR = ["%a %b %d %H:%M:%S %Y", "%a %b %d %H:%M:%S %z %Y"]
 _CLOCKS = ["%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p", "%I:%M%p"]
@@ -68,6 +78,10 @@ def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
         return TimeReading("epoch(time)", "times as durations", "is not a duration")
     if options.date_format:
         seconds = _strptime([options.date_format], "time::varchar")
+        try:
+            work.types(f"select {seconds} from raw")
+        except duckdb.Error as error:
+            raise ValueError(f"--date-format: {str(error).splitlines()[0]}") from None
         if kind == "VARCHAR" and not options.date_format.startswith("%Y"):
             seconds = f"coalesce({seconds}, {_ISO})"  # a spreadsheet may have rewritten only some
         complaint = f"does not fit --date-format {options.date_format!r}"

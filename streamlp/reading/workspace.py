@@ -1,5 +1,7 @@
 """The scratch folder and database in which one source is read."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -53,13 +55,14 @@ class Workspace:
 
 
 @contextmanager
-def workspace(name: str, options: Options) -> Iterator[Workspace]:
+def open_workspace(name: str, options: Options) -> Iterator[Workspace]:
     """Also puts the source's name before every error, and turns DuckDB's into Python's own."""
     with TemporaryDirectory(prefix="streamlp-") as folder:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "memory_limit": MEMORY_LIMIT,
+            "threads": min(os.cpu_count() or 1, 4),  # each needs its share of that memory
             "temp_directory": str(Path(folder, "spill")),
         }
         with duckdb.connect(config=config) as db:
@@ -72,7 +75,12 @@ def workspace(name: str, options: Options) -> Iterator[Workspace]:
                 raise ValueError(f"{name}: {error}") from error
             except duckdb.Error as error:
                 kind = OSError if isinstance(error, duckdb.IOException) else ValueError
-                raise kind(f"{name}: {str(error).splitlines()[0]}") from error
+                cause = re.sub(r' in file ".*?"', "", str(error).splitlines()[0])
+                raise kind(f"{name}: {cause}") from error
+            except RuntimeError as error:
+                if str(error) == "Query interrupted":  # how DuckDB passes on Ctrl-C
+                    raise KeyboardInterrupt from None
+                raise
 
 
 def _set_zone(db: duckdb.DuckDBPyConnection, zone: str) -> None:
