@@ -1,0 +1,26 @@
+import pytest
+
+from streamlp import read_log
+
+
+@pytest.fixture
+def rows():
+    """A log's messages as (src, dst, time) tuples."""
+
+    def listed(log):
+        src, dst, time, _ = log.messages()
+        return list(zip(src.tolist(), dst.tolist(), time.tolist(), strict=True))
+
+    return listed
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Saves text or bytes as a file, and reads it."""
+
+    def saved_and_read(content, **options):
+        path = tmp_path / "log"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_log(path, **options)
+
+    return saved_and_read
