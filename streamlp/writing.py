@@ -21,8 +21,9 @@ _FORMATS = {
     ".jsonl.gz": "FORMAT json, COMPRESSION gzip",
     ".parquet": "FORMAT parquet",
 }
-# A spreadsheet runs a cell that starts with one of these. A leading ' makes the cell text.
-_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+# A spreadsheet runs a cell that starts with one of these signs, unless a ' comes first. Some
+# spreadsheets split lines at semicolons or tabs, so a cell can also start in the middle of a text.
+_FORMULA = r"""((?:^|[;\t\r\n])[\s"]*)([=+\-@＝＋－＠])"""
 
 
 def check_writable(path: Path) -> None:
@@ -70,7 +71,8 @@ def table_writer(path: Path, types: Mapping[str, str]) -> Iterator[Callable[[Col
         yield add
         finished = Path(tmp, "finished").resolve()
         try:
-            database.execute(_copy_statement(types, ending), {"target": str(finished)})
+            copy = f"COPY ({_exported(types, ending)}) TO $target ({_FORMATS[ending]})"
+            database.execute(copy, {"target": str(finished)})
         except duckdb.IOException as error:
             raise OSError(f"cannot write {path}: {error}") from error
         if to_file:
@@ -80,13 +82,11 @@ def table_writer(path: Path, types: Mapping[str, str]) -> Iterator[Callable[[Col
                 shutil.copyfileobj(rows, sys.stdout.buffer)
 
 
-def _copy_statement(types: Mapping[str, str], ending: str) -> str:
-    texts = [name for name, kind in types.items() if kind == "VARCHAR"]
-    if not texts or not ending.startswith(".csv"):
-        return f"COPY rows TO $target ({_FORMATS[ending]})"
-    defused = ", ".join(
-        f"regexp_replace({name}, '{_FORMULA}', '''\\1') AS {name}" for name in texts
+def _exported(types: Mapping[str, str], ending: str) -> str:
+    columns = (
+        f"regexp_replace({name}, '{_FORMULA}', '\\1''\\2', 'g') AS {name}"
+        if kind == "VARCHAR" and ending.startswith(".csv")
+        else name
+        for name, kind in types.items()
     )
-    # Quoted, so that a spreadsheet which splits at semicolons cannot find a formula mid-text.
-    options = f"{_FORMATS[ending]}, FORCE_QUOTE ({', '.join(texts)})"
-    return f"COPY (SELECT * REPLACE ({defused}) FROM rows) TO $target ({options})"
+    return f"SELECT {', '.join(columns)} FROM rows"

@@ -1,6 +1,6 @@
 """How well a live model has ranked its latest messages."""
 
-import time
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,7 +33,7 @@ class RollingQuality:
         self.n_ranked = 0
         self._ranks = np.empty(0, RANKED)
         self._random = np.random.default_rng()
-        self._last_call = time.perf_counter()
+        self._last_call = perf_counter()
         self._seconds_per_message = 0.0
 
     def process(self, model: "LinkPredictor", batch: Messages) -> Floats:
@@ -58,7 +58,7 @@ class RollingQuality:
 
         It moves slowly, because a sample that favoured messages after a pause would be biased.
         """
-        now = time.perf_counter()
+        now = perf_counter()
         elapsed, self._last_call = min(now - self._last_call, LONGEST_CREDIT), now
         weight = min(n_messages / PACE_MESSAGES, 1.0)
         self._seconds_per_message *= 1 - weight

@@ -1,0 +1,55 @@
+import json
+import math
+import pickle
+
+import numpy as np
+import pytest
+
+from streamlp import LinkPredictor, evaluate
+from streamlp.evaluation import RollingQuality, rolling
+from streamlp.evaluation.ranks import rank_metrics
+from streamlp.messages import Messages
+from streamlp.simulation import simulate
+
+
+def process(quality, messages, size):
+    model = LinkPredictor()
+    batches = (messages.take(slice(i, i + size)) for i in range(0, messages.size, size))
+    return np.concatenate([quality.process(model, batch) for batch in batches])
+
+
+@pytest.mark.parametrize("size", [1, 7, 600])
+def test_it_changes_no_score_even_with_ties_and_late_messages(tying_stream, size):
+    late = tying_stream._replace(time=tying_stream.time - 3 * (np.arange(600) % 11 == 0))
+    quality = RollingQuality(time_share=math.inf)
+    assert process(quality, late, size).tolist() == LinkPredictor().process_many(*late).tolist()
+    assert quality.n_ranked > 400
+
+
+def test_its_figures_are_the_next_protocols_over_the_window(tying_stream):
+    quality = RollingQuality(window=100, time_share=math.inf)
+    process(quality, tying_stream, 600)
+    latest, summary = evaluate(tying_stream).ranks[-100:], quality.summary()
+    assert summary["scored"] == 100
+    assert summary["metrics"] == rank_metrics(latest, "streamlp")
+    assert summary["rivals"]["recent_contact"] == rank_metrics(latest, "recent_contact")
+
+
+def test_it_ranks_fewer_messages_of_a_faster_stream_or_a_larger_graph(monkeypatch):
+    def n_ranked(n_nodes, seconds_per_batch):
+        clock = iter(np.arange(1000) * seconds_per_batch)
+        monkeypatch.setattr(rolling, "perf_counter", lambda: next(clock))
+        quality = RollingQuality()
+        process(quality, simulate(30_000, n_nodes), 1000)
+        return quality.n_ranked
+
+    assert n_ranked(50, 0.5) > 2.5 * max(n_ranked(50, 0.05), n_ranked(30_000, 0.5))
+
+
+def test_it_holds_no_ids_and_starts_with_no_figures():
+    quality = RollingQuality(time_share=math.inf)
+    assert json.loads(json.dumps(quality.summary(), allow_nan=False))["metrics"]["mrr"] is None
+    ids = np.array(["secret-a", "secret-b", "secret-c"] * 3, object)
+    process(quality, Messages(ids, np.roll(ids, 1), np.arange(9.0), np.ones(9)), 3)
+    assert quality.n_ranked == 9
+    assert b"secret" not in pickle.dumps(quality)
