@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, kernel, record
+from streamlp.compiled import Array, exact_kernel, inline, record
 
 # What a group of rows is for.
 LEARN = 0  # a real message's row, then its rivals
@@ -67,7 +67,7 @@ def room(block: Block) -> int:
     return len(block.candidates) - block.fill[0].rows
 
 
-@kernel
+@exact_kernel
 def collect_scores(rows: Rows, logits: Array, scores: Array) -> None:
     """Put each query's probability in `scores`, or its logit if there is no sample to go by."""
     top, total = 0.0, 0.0

@@ -1,4 +1,4 @@
-"""How Python is compiled here: two decorators over Numba, and a cache that notices every edit.
+"""How Python is compiled here: decorators over Numba, and a cache that notices every edit.
 
 Compiled code runs without Numba's reference counting, which would otherwise cost more than the
 work itself. So it cannot allocate: the caller passes in every array, results included, and no
@@ -29,11 +29,16 @@ _OPTIONS = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS | options)(function)
     dispatcher._cache = _PackageCache(function)
     return cast(Function, dispatcher)
+
+
+def exact_kernel(function: Function) -> Function:
+    """A kernel that does its arithmetic as written: rounding cannot vary with a loop's length."""
+    return kernel(function, fastmath=False)
 
 
 def inline(function: Function) -> Function:
