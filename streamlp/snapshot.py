@@ -41,7 +41,7 @@ def save(model: "LinkPredictor", path: str | PathLike[str], notes: dict[str, Any
         "settings": _settings(model),
         "features": {name: network.names for name, network in networks.items()},
         "clock": repr(model.clock),
-        "next_sweep": repr(model._next_sweep),
+        "next_sweep": repr(float(model._next_sweep)),
         "late": model.n_late,
         "frozen": model.frozen,
         "notes": notes,
