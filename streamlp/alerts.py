@@ -50,20 +50,19 @@ class AlertBudget:
         share, threshold = self.share, self.threshold
         values = np.atleast_1d(np.asarray(surprises, np.float64))
         alerts_due = share * (self.n_seen + np.arange(len(values)))
-        warming_up = int(np.searchsorted(alerts_due, 1.0))
-        threshold = float(values[:warming_up].max(initial=threshold))
-        steps = np.maximum(FIRST_STEP / alerts_due[warming_up:], SETTLED_STEP)
+        steps = np.maximum(FIRST_STEP / np.maximum(alerts_due, 1), SETTLED_STEP)
 
-        flags = [False] * warming_up
-        for value, step in zip(values[warming_up:].tolist(), steps.tolist(), strict=True):
-            flagged = value > threshold
-            threshold = max(threshold + step * (flagged - share), 0.0)
-            flags.append(flagged)
+        passed = []
+        for value, step in zip(values.tolist(), steps.tolist(), strict=True):
+            is_above = value > threshold
+            threshold = max(threshold + step * (is_above - share), 0.0)
+            passed.append(is_above)
+        flags = np.array(passed, np.bool_) & (alerts_due >= 1)
 
         self.threshold = threshold
         self.n_seen += len(flags)
-        self.n_flagged += sum(flags)
-        return np.array(flags, np.bool_)
+        self.n_flagged += int(flags.sum())
+        return flags
 
     def state(self) -> dict[str, Any]:
         """Everything it knows, as plain numbers fit for JSON."""

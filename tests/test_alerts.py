@@ -36,6 +36,10 @@ def test_the_budget_holds_when_surprise_rises_or_ties():
     assert AlertBudget().flag(np.round(steady(100_000))).mean() == pytest.approx(0.01, rel=0.15)
 
 
+def test_an_early_outlier_does_not_silence_the_alerts():
+    assert AlertBudget().flag(np.r_[60.0, steady(10_000)]).sum() == pytest.approx(100, abs=15)
+
+
 def test_the_first_messages_only_set_the_threshold():
     assert not AlertBudget(0.01).flag(np.arange(100.0)).any()
 
