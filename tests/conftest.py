@@ -1,8 +1,11 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from streamlp.cli import main
 
 settings.register_profile("quick", deadline=None, derandomize=True, max_examples=50, database=None)
 settings.load_profile("quick")
@@ -19,3 +22,19 @@ def data_file():
         return Path(folder) / name
 
     return find
+
+
+@pytest.fixture
+def streamlp(monkeypatch, capfd, tmp_path):
+    """Runs the command in this process, in an empty folder. Gives its code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["streamlp", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capfd.readouterr()
+        code = stop.value.code
+        return (1, out, err + code) if isinstance(code, str) else (code, out, err)
+
+    return run

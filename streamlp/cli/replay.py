@@ -128,7 +128,7 @@ def replay(
         "directed": False if undirected else None,
         "bipartite": bipartite or None,
         "self_links": self_links or None,
-        "features": features.split(",") if features and "," in features else features,
+        "features": features,
         "classifier": classifier,
         "retention": retention,
     }

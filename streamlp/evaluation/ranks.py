@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from streamlp.predictor import LinkPredictor
 
 OVERHEAD_PER_RANKING = 2000
-PLUG_IN_SLOWDOWN = 100
+SLOWDOWN = 100  # with a river classifier, or with exact measures as features
 
 RANKERS = (MODEL, *RIVALS)
 _PER_RANKER = (np.float64, (len(RANKERS),))
@@ -49,8 +49,9 @@ _UNSEEN = np.array((0, 0, 0, True, np.inf, np.inf, -np.inf, np.nan, np.nan, Fals
 
 def ranking_cost(model: "LinkPredictor", n_candidates: int) -> int:
     """The work of ranking one message, in candidates scored by the built-in classifier."""
-    slowdown = 1 if isinstance(model.engine.classifier, NeuralClassifier) else PLUG_IN_SLOWDOWN
-    return n_candidates * slowdown + OVERHEAD_PER_RANKING
+    engine = model.engine
+    is_quick = isinstance(engine.classifier, NeuralClassifier) and not engine.features.reads_graph
+    return n_candidates * (1 if is_quick else SLOWDOWN) + OVERHEAD_PER_RANKING
 
 
 def rank_batch(

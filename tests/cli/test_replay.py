@@ -1,0 +1,187 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from streamlp import LinkPredictor, evaluate
+from streamlp.cli import replaying
+from streamlp.simulation import simulate
+
+MESSAGES = simulate(900, 40)
+
+
+def write_log(path, messages=MESSAGES):
+    pd.DataFrame(messages._asdict()).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture
+def log(tmp_path):
+    return write_log(tmp_path / "log.csv")
+
+
+@pytest.fixture
+def replay(streamlp):
+    def run(*arguments):
+        code, out, err = streamlp("replay", *arguments, "--json")
+        assert code == 0, err
+        return json.loads(out, parse_constant=pytest.fail)
+
+    return run
+
+
+def test_json_holds_the_counts_and_the_figures_of_evaluate(replay, log):
+    result = replay(log)
+    assert (result["messages"], result["nodes"], result["rejected"]) == (900, 40, 0)
+    assert result["metrics"] == evaluate(MESSAGES).metrics
+    assert {"mrr", "hits_at_10", "new_link_mrr", "auc", "ap", "kappa"} < set(result["metrics"])
+    assert set(result["rivals"]) == {"edgebank", "recent_contact", "popularity", "adamic_adar"}
+    assert result["rolling"][-1]["messages"] == 900
+
+
+def test_the_table_shows_every_figure_in_full_in_a_narrow_terminal(streamlp, log, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    _, out, err = streamlp("replay", log)
+    mrr, low, high = evaluate(MESSAGES).estimates["streamlp"]["mrr"]
+    assert ["MRR", f"{mrr:.3f}", f"{low:.3f}–{high:.3f}"] in [
+        row.split()[:3] for row in out.split("\n")
+    ]
+    assert "…" not in out
+    assert "Read 900 messages" in err
+
+
+def test_with_no_file_it_replays_a_simulation_and_says_so(streamlp, monkeypatch):
+    monkeypatch.setattr(replaying, "simulate", lambda: MESSAGES)
+    assert streamlp("replay")[1].startswith("A simulated community: 900 messages")
+
+
+def test_model_options_reach_the_model(replay, log):
+    options = ["--undirected", "--self-links", "--seed", 7, "--retention", "9d"]
+    replay(log, *options, "--features", "out_age,in_age", "--save", "model")
+    model = LinkPredictor.load("model")
+    assert (model.directed, model.self_links, model.seed, model.retention) == (False, True, 7, "9d")
+    assert set(model.feature_importance()) == {"out_age", "in_age"}
+    assert replay(log, "--bipartite")["nodes"] == len(set(MESSAGES.src)) + len(set(MESSAGES.dst))
+
+
+@pytest.mark.parametrize("protocol", ["dyglib", "tgb"])
+def test_published_protocols_freeze_and_predict_self_messages(replay, protocol):
+    messages = MESSAGES._replace(dst=np.where(np.arange(900) % 5, MESSAGES.dst, MESSAGES.src))
+    result = replay(write_log("log.csv", messages), "--protocol", protocol)
+    assert result["frozen"]
+    assert (
+        result["metrics"]
+        == evaluate(messages, LinkPredictor(self_links=True), protocol=protocol).metrics
+    )
+
+
+def test_predictions_are_each_messages_prior_score(replay, log):
+    result = replay(log, "--predictions", "out.parquet", "--alerts", 0.05)
+    written = pd.read_parquet("out.parquet")
+    assert written["src"].tolist() == MESSAGES.src.astype(str).tolist()
+    assert written["time"].tolist() == MESSAGES.time.tolist()
+    assert written["score"].tolist() == LinkPredictor().process_many(*MESSAGES).tolist()
+    np.testing.assert_allclose(written["surprise"], -np.log2(written["score"]))
+    assert written["alert"].sum() == result["alerts"] == pytest.approx(45, abs=10)
+    assert result["metrics"] == replay(log)["metrics"]
+
+
+def test_resuming_within_a_timestamp_gives_the_predictions_of_never_stopping(replay):
+    messages = MESSAGES._replace(time=MESSAGES.time // 7200 * 7200)
+    cut = 500 + np.flatnonzero(messages.time[500:] == messages.time[499:-1])[0]
+    replay(write_log("all.csv", messages), "--predictions", "all.jsonl", "--alerts", 0.05)
+    first, rest = (messages.take(rows) for rows in (slice(cut), slice(cut, None)))
+    replay(write_log("a.csv", first), "--predictions", "a.jsonl", "--alerts", 0.05, "--save", "m")
+    replay(write_log("b.csv", rest), "--predictions", "b.jsonl", "--resume", "m", "--save", "m")
+    assert (
+        Path("a.jsonl").read_text() + Path("b.jsonl").read_text() == Path("all.jsonl").read_text()
+    )
+
+
+def test_a_log_that_overlaps_the_snapshot_needs_a_choice(streamlp, replay, log):
+    replay(write_log("a.csv", MESSAGES.take(slice(500))), "--save", "m")
+    assert "--overlap skip" in streamlp("replay", log, "--resume", "m")[2]
+    skipping, learning = (
+        replay(log, "--resume", "m", "--overlap", how) for how in ("skip", "learn")
+    )
+    assert (skipping["messages"], skipping["late"]) == (400, 0)
+    assert (learning["messages"], learning["late"]) == (900, 499)
+    assert (
+        "no message newer" in streamlp("replay", "a.csv", "--resume", "m", "--overlap", "skip")[2]
+    )
+    assert "made with seed=0" in streamlp("replay", log, "--resume", "m", "--seed", 1)[2]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--report nowhere/r.html", "cannot write nowhere/r.html"),
+        ("--save .", "it is a folder"),
+        ("--save -", "needs a file"),
+        ("--predictions out.xlsx", "end its name in .csv"),
+        ("--predictions log.csv", "would overwrite the log"),
+        ("--save x --report x", "would overwrite the file of --save"),
+        ("--resume x --report x", "would overwrite the snapshot"),
+        ("--resume missing", "missing"),
+        ("--alerts 5", "between 0 and 1"),
+        ("--budget 0", "positive"),
+        ("--budget 5 --protocol tgb", "is for --protocol next"),
+        ("--protocol dyglib --save x", "never learn"),
+        ("--protocol best", "best"),
+        ("--overlap skip", "--resume"),
+        ("--retention soon", "retention"),
+        ("--features nonsense", "nonsense"),
+        ("--classifier nonsense", "nonsense"),
+    ],
+)
+def test_bad_options_are_refused_before_the_log_is_read(streamlp, log, options, cause):
+    code, out, err = streamlp("replay", "log.csv", *options.split())
+    assert code and not out
+    assert cause in err and "Read 900" not in err
+    assert list(log.parent.iterdir()) == [log]
+
+
+@pytest.mark.parametrize("rows", ["a,b,1", "a,a,1\na,a,2", "a,b,1\na,b,2\nb,a,3"])
+def test_a_tiny_log_gives_every_output(streamlp, replay, rows):
+    Path("tiny.csv").write_text(f"src,dst,time\n{rows}\n")
+    outputs = ("--report", "r.html", "--predictions", "p.csv", "--save", "m")
+    assert (
+        replay("tiny.csv", *outputs)["messages"] == len(rows.split()) == len(pd.read_csv("p.csv"))
+    )
+    assert "nan" not in Path("r.html").read_text().lower() + streamlp("replay", "tiny.csv")[1]
+
+
+def test_recommend_gives_the_saved_models_answer(streamlp, replay, log):
+    replay(log, "--save", "m")
+    found = json.loads(streamlp("recommend", "m", 3, "-k", 4, "--new-only", "--json")[1])
+    expected = LinkPredictor.load("m").recommend(3, k=4, new_only=True)
+    assert [(entry["id"], entry["probability"]) for entry in found["recommendations"]] == expected
+    code, out, err = streamlp("recommend", "m", "nobody")
+    assert code == 0 and "Probability" in out and "'nobody' is not in the snapshot" in err
+
+
+def test_recommend_prints_ids_as_text(streamlp):
+    model = LinkPredictor()
+    model.learn_many("a", ["[bold]b", "\x1b[2Jc"], [1, 2])
+    model.save("m")
+    out = streamlp("recommend", "m", "a")[1]
+    assert "[bold]b" in out and r"\x1b[2Jc" in out
+
+
+@pytest.mark.parametrize("name", ["-", "s.csv.gz", "s.jsonl", "s.parquet"])
+def test_simulate_writes_what_replay_reads(streamlp, replay, name):
+    code, out, _ = streamlp("simulate", name, "--messages", 900, "--nodes", 40)
+    Path("stdout.csv").write_text(out)
+    assert code == 0
+    assert replay("stdout.csv" if name == "-" else name)["metrics"] == evaluate(MESSAGES).metrics
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "streamlp", "replay", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert not modules & {"numba", "river", "numpy", "duckdb"}

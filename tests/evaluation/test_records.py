@@ -1,0 +1,33 @@
+import pytest
+
+from replay import records
+from streamlp import evaluate
+
+
+@pytest.fixture(scope="module")
+def results(tying_stream):
+    return {
+        setup: [evaluate(tying_stream, protocol=protocol, frozen=setup.frozen)]
+        for protocol in records.TABLES
+        for setup in records.setups(protocol, ["Wikipedia"])
+    }
+
+
+def test_the_tables_set_our_figures_beside_the_streams_published_ones(results):
+    def table(protocol, frozen):
+        [result] = results[records.Setup(protocol, "Wikipedia", frozen)]
+        return records.TABLES[protocol](results, ["Wikipedia"]), result.metrics
+
+    text, ours = table("dyglib", True)
+    [row] = [line for line in text.splitlines() if "historical" in line]
+    assert row.startswith(f"| Wikipedia | historical | {100 * ours['historical_ap']:.2f} |")
+    assert row.endswith("| – | **93.28** |")
+    text, ours = table("tgb", True)
+    assert f"| streamlp, frozen | {100 * ours['mrr']:.2f} |" in text and "| 82.84 |" in text
+    text, ours = table("next", False)
+    assert f"| {ours['mrr']:.3f} ± " in text
+
+
+def test_tgb_runs_with_separate_ids_as_well_unless_the_stream_is_bipartite():
+    separate = {s.stream for s in records.setups("tgb", list(records.STREAMS)) if s.separate_ids}
+    assert separate == {"CollegeMsg", "Enron"}
