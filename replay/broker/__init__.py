@@ -87,6 +87,8 @@ class Broker:
             subprocess.run([*keytool, *task], check=True, capture_output=True)
         login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
         return {
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,"
+            "SASL_SSL:SASL_SSL",
             "ssl.keystore.type": "PKCS12",
             "ssl.keystore.location": str(keys),
             "ssl.keystore.password": PASSWORD,

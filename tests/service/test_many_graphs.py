@@ -1,0 +1,64 @@
+"""A graph for each key, shared among several copies of the service."""
+
+import os
+import signal
+
+import numpy as np
+
+from replay.broker.harness import wait_for
+from tests.service.expected import AUTHORISED, TOKEN, message, undisturbed, verdicts
+
+KEYS = ["north", "south", "east", "west", "../up", "<down>"]
+
+
+def graphs_of(copy):
+    status = copy.status()
+    return set(status["graphs"]) if status.get("ready") else set()
+
+
+def test_two_copies_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, stream):
+    kafka = deploy(partitions=4)
+    streams = {key: stream.take(slice(i, None, len(KEYS))) for i, key in enumerate(KEYS)}
+
+    def play(part):
+        """One of three parts of every stream, each cut between two timestamps."""
+        cuts = np.quantile(stream.time, [1 / 3, 2 / 3])
+        for key, messages in streams.items():
+            kafka.play(messages.take(cuts.searchsorted(messages.time) == part), graph=key)
+
+    def serve():
+        return kafka.serve("--graph-key", "graph", env=os.environ | {"STREAMLP_TOKEN": TOKEN})
+
+    play(0)
+    first = serve()
+    wait_for(lambda: graphs_of(first) == set(KEYS))
+    second = serve()
+    wait_for(lambda: graphs_of(second) and graphs_of(first) == set(KEYS) - graphs_of(second))
+
+    moved = min(graphs_of(second))
+    query = {"src": 3, "graph": moved}
+    pointer = first.http.get("/recommend", params=query)
+    assert (pointer.status_code, pointer.json()["owner"]) == (307, second.url)
+    answer = first.http.get("/recommend", params=query, follow_redirects=True)
+    assert answer.json()["known"]
+    assert first.http.get("/recommend?src=3&graph=nowhere").status_code == 404
+
+    play(1)
+    second.end(signal.SIGKILL)
+    play(2)
+    kafka.reader().at_least(stream.size)
+    forget = first.http.post("/forget", params={"graph": moved}, json={"id": 3}, headers=AUTHORISED)
+    assert forget.is_success
+    known = {k: first.http.get("/recommend", params=query | {"graph": k}).json() for k in KEYS}
+    assert [key for key in KEYS if not known[key]["known"]] == [moved]
+
+    # A record on another partition would make a second graph of the same key.
+    home = next(p["partition"] for p in kafka.reader().records if p["graph"] == "north")
+    kafka.send(message("a", "b", 1, graph="north"), partition=(home + 1) % 4)
+    (letter,) = kafka.reader(".rejected").at_least(1)
+    assert f"come on partition {home}" in letter["cause"]
+
+    assert first.end() == 0
+    predictions = kafka.reader().everything()
+    for key, messages in streams.items():
+        assert verdicts(p for p in predictions if p["graph"] == key) == undisturbed(messages)

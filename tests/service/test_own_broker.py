@@ -1,0 +1,78 @@
+"""What needs a broker of its own: logging in, and a restart."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from replay.broker import JARS, PASSWORD, USER, local_broker
+from replay.broker.harness import wait_for
+from tests.service.expected import halves, undisturbed, verdicts
+
+
+@pytest.fixture(scope="module")
+def broker(brokers):
+    if not JARS.exists():
+        pytest.skip("needs the Kafka that `make broker` installs")
+    with local_broker(secure=True) as broker:
+        yield broker
+
+
+def login(broker):
+    return ["--brokers", broker.secure_address, "--sasl", "plain", "--user", USER]
+
+
+def test_produce_and_serve_with_sasl_over_tls(broker, deploy, tmp_path):
+    kafka = deploy(brokers=broker.address)
+    (tmp_path / "log.csv").write_text("from,to,time\n007,bo,1\nbo,007,2\n")
+    (tmp_path / "password").write_text(PASSWORD + "\n")
+    options = [*login(broker), "--ca-file", broker.certificate]
+    service = kafka.serve(*options, env=os.environ | {"STREAMLP_KAFKA_PASSWORD": PASSWORD})
+    produce = ["produce", tmp_path / "log.csv", "--topic", kafka.topic, "--speed", "10"]
+    produce += [*options, "--password-file", tmp_path / "password"]
+    subprocess.run([sys.executable, "-m", "streamlp", *produce], check=True)
+
+    assert [prediction["src"] for prediction in kafka.reader().at_least(2)] == ["007", "bo"]
+    assert service.end() == 0
+    assert PASSWORD not in service.log
+
+
+def test_a_wrong_password_certificate_or_address_is_named(broker, deploy):
+    kafka = deploy(brokers=broker.address)
+    wrong = os.environ | {"STREAMLP_KAFKA_PASSWORD": "not-the-password"}
+    trusted = ["--ca-file", broker.certificate]
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        nowhere = f"127.0.0.1:{deaf.getsockname()[1]}"
+        attempts = {
+            "refused the user name or the password": kafka.serve(
+                *login(broker), *trusted, env=wrong
+            ),
+            "is not trusted; see --ca-file": kafka.serve(*login(broker), env=wrong),
+            f"cannot reach Kafka at {nowhere}": kafka.serve("--brokers", nowhere),
+        }
+        for cause, service in attempts.items():
+            assert service.end(None) == 1
+            assert cause in service.log
+            assert "not-the-password" not in service.log
+            assert "Traceback" not in service.log
+
+
+def test_it_rides_out_a_broker_restart(broker, deploy, stream):
+    kafka = deploy(partitions=2, brokers=broker.address)
+    first, second = halves(stream)
+    service = kafka.serve().ready()
+    kafka.play(first)
+    wait_for(lambda: service.status()["graph"]["messages"], pause=0.01)
+    broker.stop(signal.SIGKILL)
+    assert service.http.get("/health").is_success
+    broker.start()
+
+    kafka.reader().at_least(first.size)
+    kafka.play(second)
+    kafka.reader().at_least(stream.size)
+    assert service.end() == 0
+    assert verdicts(kafka.reader().everything()) == undisturbed(stream)
