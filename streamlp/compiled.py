@@ -8,6 +8,7 @@ function returns one.
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -32,7 +33,8 @@ _OPTIONS = {
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS | options)(function)
-    dispatcher._cache = _PackageCache(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        dispatcher._cache = _PackageCache(function)
     return cast(Function, dispatcher)
 
 
@@ -63,7 +65,12 @@ class _PackageCache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = (self._cache_file._source_stamp, _source_hash())
+        # The version is compared before the index is unpickled, which a renamed type would break.
+        self._cache_file._version = f"{self._cache_file._version}+{_source_hash()}"
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk
+            super().save_overload(sig, data)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = super().load_overload(sig, target_context)
