@@ -80,10 +80,20 @@ class Engine:
     def prune(self, nodes: Array, pairs: Array | None) -> None:
         """Keep only the nodes and pairs that two masks pick, and the messages among those nodes."""
         self.make_room(len(nodes), 0)
-        waiting = self.waiting[nodes[self.waiting["src"]] & nodes[self.waiting["dst"]]]
+        stays = nodes[self.waiting["src"]] & nodes[self.waiting["dst"]]
+        waiting, progress = self.waiting[stays], self.stage.progress.copy()
+        for count in ("rehearsed", "owed"):
+            progress[count] = stays[: progress[count][0]].sum()
         for end in ("src", "dst"):
             waiting[end] = renumbering(nodes)[waiting[end]]
-        self.restore(pruned(self.graph, nodes, pairs), waiting)
+        graph = pruned(self.graph, nodes, pairs)
+        self.stage = self.stage._replace(progress=progress)
+        self.restore(graph, waiting)
+
+    def freeze(self) -> None:
+        progress = self.stage.progress
+        if not progress["frozen"][0]:
+            progress[["frozen", "owed"]] = (True, len(self.waiting))
 
     def restore(self, graph: Graph, waiting: Array) -> None:
         self.stage.progress["waiting"] = len(waiting)

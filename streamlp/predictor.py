@@ -157,8 +157,8 @@ class LinkPredictor(Estimator):
         self.engine.close_timestamp()
 
     def freeze(self) -> None:
-        """Stop the classifier from learning. The graph goes on taking messages."""
-        self.engine.stage.progress["frozen"] = True
+        """Later messages go into the graph, but the classifier does not learn from them."""
+        self.engine.freeze()
 
     def score_one(self, src: Id, dst: Id, time: Time) -> float:
         """The probability that it goes to `dst`, given that `src` sends a message at `time`."""

@@ -43,7 +43,6 @@ def save(model: "LinkPredictor", path: str | PathLike[str], notes: dict[str, Any
         "clock": repr(model.clock),
         "next_sweep": repr(float(model._next_sweep)),
         "late": model.n_late,
-        "frozen": model.frozen,
         "notes": notes,
     }
     names = [name if type(name) in (str, int, float) else text_of(name) for name in model.ids.names]
@@ -85,8 +84,6 @@ def load(kind: type[Model], path: str | PathLike[str], allow_pickle: bool) -> Mo
         stored_state.restore(model.engine, arrays, header["features"], len(model.ids))
         model.clock, model._next_sweep = float(header["clock"]), float(header["next_sweep"])
         model.n_late = header["late"]
-        if header["frozen"]:
-            model.freeze()
         return model
 
 

@@ -28,7 +28,7 @@ def arrays_of(engine: Engine, nodes: int) -> dict[str, Array]:
     graph = engine.graph
     lengths = _lengths(nodes, int(graph.totals["pairs"][0]), graph)
     arrays = {name: getattr(graph, name)[:length] for name, length in lengths.items()}
-    arrays["waiting"] = engine.waiting
+    arrays |= {"waiting": engine.waiting, "progress": engine.stage.progress}
     for role, classifier in networks_of(engine).items():
         network = classifier.network
         arrays |= {f"{role}/{name}": getattr(network, name) for name in (*_BY_FEATURE, "schedule")}
@@ -51,6 +51,11 @@ def restore(
     waiting = np.zeros(len(arrays["waiting"]), MESSAGE)
     _copy_by_name(arrays["waiting"], waiting)
     _check_numbers(graph, waiting)
+    progress = arrays["progress"]
+    if not 0 <= progress["rehearsed"][0] <= len(waiting) >= progress["owed"][0]:
+        raise ValueError("its waiting messages do not add up")
+    for name in ("rehearsed", "frozen", "owed"):
+        engine.stage.progress[name] = progress[name]
     engine.restore(reconnected(graph), waiting)
 
     for role, classifier in networks_of(engine).items():

@@ -38,6 +38,7 @@ PROGRESS = record(
     waiting="i8",
     rehearsed="i8",  # waiting messages whose training rows are written
     frozen="?",
+    owed="i8",  # waiting messages that came before the freeze, and are still to be learned from
     pauses="?",  # hand rows over before the graph moves on, so that Python can add columns
 )
 
@@ -94,7 +95,7 @@ def _end_of_turn(messages: Array, first: int, limit: int) -> int:
 def _close(stage: Stage, blocks: Blocks) -> bool:
     """Learn the waiting messages. False if the blocks must be emptied before it can go on."""
     progress = stage.progress[0]
-    while not progress.frozen and progress.rehearsed < progress.waiting:
+    while progress.rehearsed < (progress.owed if progress.frozen else progress.waiting):
         if min(room(blocks.destinations), room(blocks.senders)) < _LEARNING_ROOM:
             return False
         _rehearse(stage, progress.rehearsed, blocks)
@@ -103,7 +104,7 @@ def _close(stage: Stage, blocks: Blocks) -> bool:
         return False
     for position in range(progress.waiting):
         apply(stage.graph, stage.waiting[position])
-    progress.waiting = progress.rehearsed = 0
+    progress.waiting = progress.rehearsed = progress.owed = 0
     return True
 
 
