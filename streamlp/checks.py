@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.times import seconds_array
+from streamlp.times import number, seconds_array
 
 # Sums and powers of weights in this range stay finite.
 LEAST_WEIGHT, MOST_WEIGHT = 1e-100, 1e100
@@ -28,14 +28,20 @@ def columns(**given: Any) -> list[Any]:
 def _sequence(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return value
-    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable) or _is_0d(value):
         return None
     if not hasattr(value, "__array__"):
         return list(value)
+    if np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked values")
     array = np.asarray(value)
     if array.ndim > 1:
         raise ValueError(f"{name} must have one dimension, not {array.ndim}")
-    return array.reshape(-1)
+    return array
+
+
+def _is_0d(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim == 0
 
 
 def id_list(column: Any) -> list[Any]:
@@ -43,23 +49,26 @@ def id_list(column: Any) -> list[Any]:
 
 
 def time_array(column: Any) -> Array:
-    times = np.asarray(column)
-    if times.ndim != 1:
-        raise ValueError("time must have one dimension")
-    return seconds_array(times)
+    return seconds_array(_array(column))
+
+
+def _array(column: Any) -> Array:
+    """A list of anything but plain numbers keeps its items as they are, to be judged one by one."""
+    if isinstance(column, list) and not set(map(type, column)) <= {int, float, np.float64}:
+        return np.fromiter(column, object, len(column))
+    return np.asarray(column)
 
 
 def weight_of(weight: Any) -> float:
-    if isinstance(weight, str | bytes) or not hasattr(weight, "__float__"):
-        raise ValueError(f"weight must be a number, not {weight!r}")
-    if not LEAST_WEIGHT <= float(weight) <= MOST_WEIGHT:
+    value = weight if type(weight) is float else number(weight, "weight must be a number")
+    if not LEAST_WEIGHT <= value <= MOST_WEIGHT:
         raise ValueError(f"weight must be positive (from 1e-100 to 1e100), not {weight!r}")
-    return float(weight)
+    return value
 
 
 def weight_array(column: Any) -> Array:
-    weights = np.asarray(column)
-    if weights.dtype.kind not in "iuf" or weights.ndim != 1:
+    weights = _array(column)
+    if weights.dtype.kind not in "iuf":
         return np.fromiter(map(weight_of, column), np.float64, len(column))
     weights = weights.astype(np.float64)
     for bad in weights[~((weights >= LEAST_WEIGHT) & (weights <= MOST_WEIGHT))][:1]:

@@ -1,9 +1,9 @@
 """The id table: ids are text outside, and node numbers inside."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain, compress
-from numbers import Integral, Real
+from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
@@ -17,19 +17,36 @@ Side = Literal["src", "dst"]
 
 def text_of(id: Id) -> str:
     """The text that decides whether two ids are one node."""
-    if isinstance(id, str):
-        text = id
-    elif isinstance(id, bytes):
-        text = id.decode()
-    elif isinstance(id, Integral) or (isinstance(id, Real) and float(id).is_integer()):
-        text = str(int(id))  # type: ignore[call-overload]
-    elif id is None or str(id == id) != "True":  # NaN and NaT are unequal to themselves, NA is NA
-        raise ValueError(f"an id is missing: got {id!r}")
-    else:
-        text = str(id)
+    text = id if type(id) is str else str(id) if type(id) is int else _spelled(_plain(id))
     if not text.strip():
         raise ValueError("an id is empty")
     return text
+
+
+def _plain(id: Id) -> Id:
+    """NumPy's and Arrow's scalars as Python's own, as a whole column of them would give."""
+    if type(id) is tuple:
+        return tuple(map(_plain, id))
+    if isinstance(id, np.generic):
+        return id.item()
+    return id.as_py() if hasattr(id, "as_py") else id
+
+
+def _spelled(id: Any) -> str:
+    if isinstance(id, str):
+        return str.__str__(id)
+    if isinstance(id, bytes):
+        return id.decode(errors="surrogateescape")
+    if not isinstance(id, Hashable):
+        raise ValueError(f"an id must be text or a number, not a {type(id).__name__}")
+    if id is None or str(id == id) != "True":  # NaN and NaT are unequal to themselves, NA is NA
+        raise ValueError(f"an id is missing: got {id!r}")
+    if isinstance(id, Number):
+        number: Any = id
+        with suppress(OverflowError):  # infinity
+            if number == int(number.real):  # then a dict takes it for that int too
+                return str(int(number.real))
+    return str(id)
 
 
 def check_ids(*columns: Iterable[Id]) -> None:
@@ -51,23 +68,26 @@ class _Table(dict[Id, int]):
     def find(self, id: Id) -> int:
         text = text_of(id)
         number = self.get(text, NONE)
-        if number == NONE and text.lstrip("-").isdecimal() and len(text) < 100:
+        if number == NONE and text.removeprefix("-").isdecimal():
             try:
                 return self.get(int(text), NONE) if str(int(text)) == text else NONE
-            except ValueError:  # "--1"
+            except ValueError:  # more digits than Python converts
                 return NONE
         return number
 
     def __missing__(self, id: Id) -> int:
+        id = id if type(id) in (str, int) else _plain(id)
         number = self.find(id)
         if number == NONE:
             number = len(self.names)
-            self.names.append(id.item() if isinstance(id, np.generic) else id)
-        self[id if type(id) is int and abs(id) < 10**90 else text_of(id)] = number
+            self.names.append(id)
+        self[id if type(id) is int else text_of(id)] = number
         return number
 
 
 class Ids:
+    """Numbers count from 0 in order of arrival, and close up when ids are removed."""
+
     def __init__(self, bipartite: bool) -> None:
         self.names: list[Id] = []
         senders = _Table(self.names)

@@ -138,7 +138,7 @@ def move_to_front(contacts: Array, node: int, pair: int) -> bool:
         place = contacts[rank]
         place.node, moving = moving, place.node
         place.pair, moving_pair = moving_pair, place.pair
-        if moving == node or moving == NONE:
+        if moving == node or moving == NONE:  # noqa: SIM109 (a tuple compiles to a loop)
             break
     return moving == node
 
