@@ -1,23 +1,24 @@
 """Snapshots: a model's whole state in one file. docs/snapshots.md describes the format."""
 
+import ast
+import inspect
 import json
-import os
 import pickle
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 import streamlp
 from streamlp import stored_state
+from streamlp.atomic import replacing
 from streamlp.classifiers import NeuralClassifier, RiverClassifier
-from streamlp.ids import Ids, text_of
+from streamlp.ids import Id, Ids, text_of
 from streamlp.times import duration
 
 if TYPE_CHECKING:
@@ -33,7 +34,8 @@ class SnapshotError(ValueError):
 
 def save(model: "LinkPredictor", path: str | PathLike[str], notes: dict[str, Any]) -> None:
     engine = model.engine
-    arrays = stored_state.arrays_of(engine, len(model.ids))
+    engine.make_room(len(model.ids), 0)
+    arrays = stored_state.arrays_of(engine, len(model.ids)) | {"sides": model.ids.pools()}
     networks = stored_state.networks_of(engine)
     header = {
         "format": FORMAT,
@@ -43,15 +45,17 @@ def save(model: "LinkPredictor", path: str | PathLike[str], notes: dict[str, Any
         "clock": repr(model.clock),
         "next_sweep": repr(float(model._next_sweep)),
         "late": model.n_late,
+        "arrays": list(arrays),
+        "pickled": isinstance(engine.classifier, RiverClassifier),
         "notes": notes,
     }
-    names = [name if type(name) in (str, int, float) else text_of(name) for name in model.ids.names]
-    with _replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
+    names = [name if type(name) in (str, int) else _stored_id(name) for name in model.ids.names]
+    with replacing(Path(path)) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr("header.json", json.dumps(header))
         archive.writestr("ids.json", json.dumps(names))
         if isinstance(engine.classifier, RiverClassifier):
             archive.writestr("classifier.pickle", pickle.dumps(engine.classifier.model))
-        for name, array in (arrays | {"sides": model.ids.pools()}).items():
+        for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
 
@@ -59,27 +63,34 @@ def save(model: "LinkPredictor", path: str | PathLike[str], notes: dict[str, Any
 def load(kind: type[Model], path: str | PathLike[str], allow_pickle: bool) -> Model:
     with _opened(path) as (archive, header):
         settings = header["settings"]
+        if unknown := settings.keys() - inspect.signature(kind).parameters:
+            raise SnapshotError(
+                f"{path} is a snapshot from a newer streamlp ({header['written_by']}): "
+                f"this release has no setting named {min(unknown)}"
+            )
         if isinstance(settings["classifier"], dict):
             settings["classifier"] = NeuralClassifier(**settings["classifier"])
         plug_in = None
-        if "classifier.pickle" in archive.namelist():
+        if header["pickled"]:
             if not allow_pickle:
                 raise SnapshotError(
                     f"{path} holds a pickled river classifier, and loading one can run code. "
                     "If you trust the file, pass allow_pickle=True (or --allow-pickle)"
                 )
-            plug_in = pickle.loads(archive.read("classifier.pickle"))
-            settings["classifier"] = settings["classifier"] or plug_in
+            plug_in = _unpickled(archive.read("classifier.pickle"), path)
+            settings["classifier"] = (
+                plug_in if settings["classifier"] is None else settings["classifier"]
+            )
         model = kind(**settings)
         if isinstance(model.engine.classifier, RiverClassifier):
             model.engine.classifier.model = plug_in
 
         arrays = {}
-        for name in archive.namelist():
-            if name.endswith(".npy"):
-                with archive.open(name) as member:
-                    arrays[name[:-4]] = np.lib.format.read_array(member, allow_pickle=False)
+        for name in header["arrays"]:
+            with archive.open(f"{name}.npy") as member:
+                arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
         names = json.loads(archive.read("ids.json"))
+        names = [ast.literal_eval(name[0]) if type(name) is list else name for name in names]
         model.ids = Ids.from_names(names, arrays["sides"], model.bipartite)
         stored_state.restore(model.engine, arrays, header["features"], len(model.ids))
         model.clock, model._next_sweep = float(header["clock"]), float(header["next_sweep"])
@@ -91,6 +102,21 @@ def read_notes(path: str | PathLike[str]) -> dict[str, Any]:
     """What was passed to `save` as `notes`."""
     with _opened(path) as (_, header):
         return header["notes"]
+
+
+def _stored_id(name: Id) -> str | list[str]:
+    """A float, a tuple or bytes as its Python literal, in a list; any other object as its text."""
+    with suppress(ValueError, SyntaxError):
+        if text_of(ast.literal_eval(repr(name))) == text_of(name):
+            return [repr(name)]
+    return text_of(name)
+
+
+def _unpickled(data: bytes, path: str | PathLike[str]) -> Any:
+    try:
+        return pickle.loads(data)
+    except (ImportError, AttributeError, pickle.UnpicklingError) as error:
+        raise SnapshotError(f"{path} holds a classifier that cannot be rebuilt: {error}") from error
 
 
 def _settings(model: "LinkPredictor") -> dict[str, Any]:
@@ -124,29 +150,8 @@ def _opened(path: str | PathLike[str]) -> Iterator[tuple[zipfile.ZipFile, dict[s
             raise
         except (
             *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-            *(ValueError, LookupError, TypeError),
+            *(ValueError, LookupError, TypeError, AttributeError, SyntaxError),
         ) as error:
             raise SnapshotError(
                 f"{path} is damaged, cut short or not a streamlp snapshot ({error})"
             ) from error
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole and on disk."""
-    path = path.resolve()
-    handle, draft = tempfile.mkstemp(prefix=f".{path.name}.", suffix=".tmp", dir=path.parent)
-    try:
-        with os.fdopen(handle, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
