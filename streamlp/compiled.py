@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one item of an array with named fields, read as `record.field`
 Array = np.ndarray[Any, Any]
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
     "error_model": "numpy",
@@ -45,11 +45,11 @@ def exact_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a function that only compiled code calls, into its callers."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, **_OPTIONS}
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 
-@numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)
+@numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)  # type: ignore[call-overload]
 def multiply(left: Array, right: Array, product: Array) -> None:
     """A matrix product by BLAS, which Numba offers only where references are counted."""
     np.dot(left, right, product)

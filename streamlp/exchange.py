@@ -38,8 +38,11 @@ def to_networkx(graph: Graph, waiting: Array, ids: Ids, directed: bool) -> nx.Gr
     return result
 
 
-def messages_of(graph: nx.Graph, time: str, weight: str) -> list[list[Any]]:
-    """Columns of src, dst, time and weight, in time order: one message for each edge."""
+def messages_of(graph: nx.Graph, time: str, weight: str, both_ways: bool) -> list[list[Any]]:
+    """Columns of src, dst, time and weight, in time order: one message for each edge.
+
+    With `both_ways`, an undirected edge gives one in each direction.
+    """
     messages = []
     for src, dst, data in graph.edges(data=True):
         if time not in data:
@@ -47,5 +50,7 @@ def messages_of(graph: nx.Graph, time: str, weight: str) -> list[list[Any]]:
         if graph.nodes[src].get("bipartite") == 1 and not graph.is_directed():
             src, dst = dst, src
         messages.append((src, dst, seconds(data[time]), data.get(weight, 1.0)))
+        if both_ways and not graph.is_directed() and src != dst:
+            messages.append((dst, src, *messages[-1][2:]))
     messages.sort(key=lambda message: message[2])
     return [[message[column] for message in messages] for column in range(4)]

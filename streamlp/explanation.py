@@ -116,5 +116,5 @@ def _shapley(
 def _common_neighbours(graph: Graph, a: int, b: int) -> Array:
     if NONE in (a, b) or a == b:
         return np.empty(0, np.int32)
-    lists = (graph.adjacency[n["start"] : n["start"] + n["degree"]] for n in graph.nodes[[a, b]])
-    return np.intersect1d(*lists, assume_unique=True)
+    ours, theirs = (graph.adjacency[n["start"] :][: n["degree"]] for n in graph.nodes[[a, b]])
+    return np.intersect1d(ours, theirs, assume_unique=True)

@@ -1,6 +1,6 @@
 """The id table: ids are text outside, and node numbers inside."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, compress
 from numbers import Number
@@ -120,22 +120,17 @@ class Ids:
         check_ids((src, dst))
         return senders[src], destinations[dst]
 
-    def add_many(self, src: Sequence[Id], dst: Sequence[Id]) -> Array:
-        """Numbers [message, end], given out in order of arrival. A bad id adds none at all."""
-        before = len(self.names)
+    def add_many(self, src: Collection[Id], dst: Collection[Id]) -> Array:
+        """Numbers [message, end], given out in order of arrival, up to the first bad id."""
         senders = map(self._tables["src"].__getitem__, src)
         destinations = map(self._tables["dst"].__getitem__, dst)
         ends = chain.from_iterable(zip(senders, destinations, strict=True))
-        try:
-            with _hashable_ids():
-                return np.fromiter(ends, np.int32, 2 * len(src)).reshape(-1, 2)
-        except BaseException:
-            self.truncate(before)
-            raise
+        with _hashable_ids():
+            return np.fromiter(ends, np.int32, 2 * len(src)).reshape(-1, 2)
 
     def truncate(self, length: int) -> None:
         """Drop the ids numbered from `length` on."""
-        for table in self._tables.values():
+        for table in self._tables.values() if length < len(self) else ():
             for id in [id for id, number in table.items() if number >= length]:
                 del table[id]
         del self.names[length:]

@@ -1,5 +1,6 @@
 """The link predictor."""
 
+import copy
 import math
 from collections.abc import Iterable, Iterator
 from os import PathLike
@@ -15,11 +16,13 @@ from streamlp.estimator import Estimator
 from streamlp.features.selection import FeatureChoice, FeatureSet
 from streamlp.features.shortlist import all_destinations, shortlist
 from streamlp.features.stage import DESCRIBE, DESCRIBE_SENDER, KEEP, NORMALISE
+from streamlp.graph.census import count_links
 from streamlp.graph.pruning import active_since
 from streamlp.graph.records import MESSAGE, Graph
 from streamlp.graph.storage import empty_graph
 from streamlp.ids import Id, Ids, Side, check_ids, text_of
 from streamlp.measures import Measures, Names
+from streamlp.messages import Messages
 from streamlp.times import Duration, Time, duration, seconds
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from streamlp.explanation import Explanation
 
 MOST_STEPS = 4096
+LEAST_SPAN = 1e-3  # seconds; with a shorter step, a step's number could overflow
 _INBOX_SIZE = 8192
 _SWEEPS_PER_RETENTION = 4
 
@@ -75,6 +79,11 @@ class LinkPredictor(Estimator):
             raise ValueError(f"seed must be a whole number, not {seed!r}")
         if not isinstance(window, int | np.integer) or not 1 <= window <= MOST_STEPS:
             raise ValueError(f"window must be from 1 to {MOST_STEPS} steps, not {window!r}")
+        if (step_length := duration(step, "step")) < LEAST_SPAN:
+            raise ValueError(f"step must be at least a millisecond, not {step!r}")
+        self._retention = math.inf if retention is None else duration(retention, "retention")
+        if self._retention < LEAST_SPAN:
+            raise ValueError(f"retention must be at least a millisecond, not {retention!r}")
         self.seed = int(seed)
         self.directed = bool(directed)
         self.bipartite = bool(bipartite)
@@ -86,7 +95,7 @@ class LinkPredictor(Estimator):
         self.retention = retention
 
         graph = empty_graph(
-            self.seed, directed or bipartite, bipartite, self_links, duration(step, "step"), window
+            self.seed, directed or bipartite, bipartite, self_links, step_length, window
         )
         feature_set = FeatureSet(self.features)
         chosen = make_classifier(classifier, self.seed, feature_set.features)
@@ -94,7 +103,6 @@ class LinkPredictor(Estimator):
         self.ids = Ids(bipartite)
         self.clock = -math.inf  # the newest message's time
         self.n_late = 0
-        self._retention = math.inf if retention is None else duration(retention, "retention")
         self._next_sweep = math.inf if retention is None else -math.inf
         # Messages from `learn_one` gather here, since a batch gives the same result much faster.
         self._inbox: list[tuple[int, int, float, float]] = []
@@ -104,8 +112,11 @@ class LinkPredictor(Estimator):
     def engine(self) -> Engine:
         """The compiled state, with every message so far handed over."""
         if self._inbox:
-            messages, self._inbox = np.array(self._inbox, MESSAGE), []
-            self._keep(messages, KEEP)
+            before = self._taken()
+            try:
+                self._keep(np.array(self._inbox, MESSAGE), KEEP)
+            finally:
+                del self._inbox[: self._taken() - before]
         return self._engine
 
     @property
@@ -115,7 +126,7 @@ class LinkPredictor(Estimator):
 
     @property
     def n_messages(self) -> int:
-        return int(self.graph.totals["messages"][0]) + len(self.engine.waiting)
+        return self._taken() + len(self._inbox)
 
     @property
     def n_nodes(self) -> int:
@@ -123,8 +134,8 @@ class LinkPredictor(Estimator):
 
     @property
     def n_links(self) -> int:
-        """Linked pairs, whatever the direction, as of the last closed timestamp."""
-        return int(self.graph.totals["links"][0])
+        """Linked pairs, whatever the direction."""
+        return count_links(self.graph, self.engine.waiting)
 
     @property
     def frozen(self) -> bool:
@@ -145,7 +156,10 @@ class LinkPredictor(Estimator):
             _ = self.engine
 
     def learn_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> None:
-        """Learn messages in time order, with the same result as one at a time."""
+        """Learn messages in time order, with the same result as one at a time.
+
+        If it is interrupted, the model has taken the first few, and `n_messages` says how many.
+        """
         self._learn(src, dst, time, weight, KEEP)
 
     def process_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> Array:
@@ -222,6 +236,7 @@ class LinkPredictor(Estimator):
         """The score of a pair, what drove it in plain words, and the contacts in common."""
         from streamlp.explanation import explain
 
+        check_ids((src, dst))
         return explain(self, src, dst, self.moment(time))
 
     def feature_importance(self) -> dict[str, float]:
@@ -242,10 +257,13 @@ class LinkPredictor(Estimator):
         self._prune(~np.isin(np.arange(len(self.ids)), numbers))
 
     def learn_networkx(self, graph: "nx.Graph", time: str = "time", weight: str = "weight") -> None:
-        """A warm start: learn each edge as one message, in the order of its `time` attribute."""
+        """A warm start: learn each edge as one message, in the order of its `time` attribute.
+
+        A directed model learns an undirected edge as a message each way.
+        """
         from streamlp.exchange import messages_of
 
-        self.learn_many(*messages_of(graph, time, weight))
+        self.learn_many(*messages_of(graph, time, weight, self.directed and not self.bipartite))
 
     def to_networkx(self) -> "nx.Graph":
         """The graph, with each edge's total `weight`, message `count` and latest `time`."""
@@ -314,13 +332,30 @@ class LinkPredictor(Estimator):
         scores, start = [np.empty(0)], 0
         while start < len(times):
             if times[start] >= self._next_sweep:
-                self._sweep(times[start])
+                self._sweep(float(times[start]))
             part = slice(start, max(start + 1, int(times.searchsorted(self._next_sweep))))
-            ends = self.ids.add_many(src[part], dst[part])
-            self.n_late += int(np.count_nonzero(given[part] < times[part]))
-            self.clock, start = float(times[part][-1]), part.stop
-            scores.append(self._keep(numbered(*ends.T, times[part], weight[part]), job))
+            batch = Messages(src[part], dst[part], times[part], weight[part])
+            scores.append(self._take(batch, given[part] < times[part], job))
+            start = part.stop
         return np.concatenate(scores)
+
+    def _take(self, batch: Messages, is_late: Array, job: int) -> Array:
+        """Keep a batch. However that ends, the ids and the clock match what the engine took."""
+        before, known = self._taken(), len(self.ids)
+        try:
+            ends = self.ids.add_many(batch.src, batch.dst)
+            return self._keep(numbered(ends[:, 0], ends[:, 1], batch.time, batch.weight), job)
+        finally:
+            taken = self._taken() - before
+            if taken < batch.size:
+                self.ids.truncate(max(known, ends[:taken].max() + 1) if taken else known)
+            if taken:
+                self.n_late += int(np.count_nonzero(is_late[:taken]))
+                self.clock = float(batch.time[taken - 1])
+
+    def _taken(self) -> int:
+        stage = self._engine.stage
+        return int(stage.graph.totals["messages"][0] + stage.progress["waiting"][0])
 
     def _keep(self, messages: Array, job: int) -> Array:
         self._engine.make_room(len(self.ids), 0)
@@ -343,11 +378,13 @@ class LinkPredictor(Estimator):
     def _sweep(self, time: float) -> None:
         """Drop what is idle. Sweeps fall at fixed times, so batch sizes cannot move them."""
         period = self._retention / _SWEEPS_PER_RETENTION
-        self._next_sweep = (time // period + 1) * period
         self.close_timestamp()
         self._prune(*active_since(self.graph, len(self.ids), time - self._retention))
+        self._next_sweep = max((time // period + 1) * period, math.nextafter(time, math.inf))
 
     def _prune(self, nodes: Array, pairs: Array | None = None) -> None:
-        if not nodes.all() or (pairs is not None and not pairs.all()):
-            self.engine.prune(nodes, pairs)
-            self.ids = self.ids.keeping(nodes)
+        if nodes.all() and (pairs is None or pairs.all()):
+            return
+        engine = copy.copy(self.engine)
+        engine.prune(nodes, pairs)
+        self._engine, self.ids = engine, self.ids.keeping(nodes)  # both, or if interrupted neither

@@ -6,8 +6,10 @@ from streamlp.compiled import Array, kernel
 from streamlp.graph.links import flow, link_weight
 from streamlp.graph.records import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 from streamlp.graph.steps import unmark
-from streamlp.graph.storage import reconnected
+from streamlp.graph.storage import grown, reconnected
 from streamlp.graph.update import move_to_front
+
+_CHANGED_IN_PLACE = ("totals", "pools", "nodes", "step_degrees")
 
 
 def active_since(graph: Graph, node_count: int, time: float) -> tuple[Array, Array]:
@@ -25,7 +27,8 @@ def renumbering(kept: Array) -> Array:
 
 
 def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> Graph:
-    """Only the nodes that a mask picks, and the picked pairs among them. It uses `graph` up."""
+    """Only the nodes that a mask picks, and the picked pairs among them. `graph` is unchanged."""
+    graph = graph._replace(**{name: _copied(getattr(graph, name)) for name in _CHANGED_IN_PLACE})
     pairs = graph.pairs[: graph.totals["pairs"][0]]
     survives = kept_nodes[pairs["low"]] & kept_nodes[pairs["high"]]
     kept_pairs = survives if kept_pairs is None else survives & kept_pairs
@@ -51,6 +54,10 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
     nodes["strength"], graph.contacts[...] = 0, (NONE, NONE)
     _retrace(graph, np.argsort(_last_contacts(pairs), kind="stable"))
     return graph
+
+
+def _copied(array: Array) -> Array:
+    return grown(array, len(array))
 
 
 def _picked(array: Array, mask: Array) -> Array:
