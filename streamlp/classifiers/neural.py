@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+from river import base
 
 from streamlp.block import Rows
 from streamlp.classifiers import network
@@ -14,7 +15,7 @@ from streamlp.compiled import Array
 from streamlp.estimator import Estimator
 
 
-class NeuralClassifier(Estimator):
+class NeuralClassifier(Estimator, base.Classifier):
     """A small neural network that learns online.
 
     Inside a `LinkPredictor` it learns to tell each real message from its rivals. By itself it is
@@ -77,17 +78,17 @@ class NeuralClassifier(Estimator):
     def learn_labelled(self, values: Array, labels: Array, weights: Array) -> None:
         network.learn_labelled(self.network, values, labels.astype("f4"), weights.astype("f4"))
 
-    def learn_one(self, x: Mapping[Any, float], y: bool, w: float = 1.0) -> None:
+    def learn_one(self, x: Mapping[Any, float], y: Any, w: float = 1.0) -> None:
         if not self.names:
             self.start(dict.fromkeys(x, Feature()))
         self.learn_labelled(self._row(x), np.array([y]), np.array([w]))
 
-    def predict_proba_one(self, x: Mapping[Any, float]) -> dict[bool, float]:
+    def predict_proba_one(self, x: Mapping[Any, float], **_: Any) -> dict[Any, float]:
         logit = float(self.logits(self._row(x))[0]) if self.names else 0.0
         probability = (1 + math.tanh(logit / 2)) / 2
         return {False: 1 - probability, True: probability}
 
-    def predict_one(self, x: Mapping[Any, float]) -> bool:
+    def predict_one(self, x: Mapping[Any, float], **_: Any) -> bool:
         return self.predict_proba_one(x)[True] > 0.5
 
     def _row(self, x: Mapping[Any, float]) -> Array:
