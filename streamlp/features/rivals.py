@@ -73,7 +73,7 @@ def draw(graph: Graph, view: Viewpoint, effort: float, seed: np.uint64, drawn: A
     count += uniform(seed, 0) < effort * drawn[count].prominence
     if graph.totals[0].self_links and sender != NONE and not graph.totals[0].bipartite:
         assess(graph, view, sender, drawn[count])
-        count += 1
+        count += uniform(seed, -3) < effort
 
     coins = np.uint64(0)
     for rank in range(recent_contacts(graph, sender)):
