@@ -142,7 +142,9 @@ class Engine:
             yield from self._fill(blocks, messages, job)
 
     def describe(self, queries: Array) -> Array:
-        """The unscaled feature rows of queries in time order."""
+        """The unscaled feature rows of queries in time order. Close any earlier timestamp first."""
+        if len(self.waiting) and (queries["time"] > self.waiting["time"][0]).any():
+            raise RuntimeError("the waiting messages would be applied without being learned")
         parts = [rows.values.copy() for rows, _ in self.rows(queries, DESCRIBE)]
         return np.concatenate([np.empty((0, len(self.features.features)), np.float32), *parts])
 
