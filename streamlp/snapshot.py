@@ -1,7 +1,6 @@
 """Snapshots: a model's whole state in one file. docs/snapshots.md describes the format."""
 
 import ast
-import inspect
 import json
 import pickle
 import zipfile
@@ -63,13 +62,6 @@ def save(model: "LinkPredictor", path: str | PathLike[str], notes: dict[str, Any
 def load(kind: type[Model], path: str | PathLike[str], allow_pickle: bool) -> Model:
     with _opened(path) as (archive, header):
         settings = header["settings"]
-        if unknown := settings.keys() - inspect.signature(kind).parameters:
-            raise SnapshotError(
-                f"{path} is a snapshot from a newer streamlp ({header['written_by']}): "
-                f"this release has no setting named {min(unknown)}"
-            )
-        if isinstance(settings["classifier"], dict):
-            settings["classifier"] = NeuralClassifier(**settings["classifier"])
         plug_in = None
         if header["pickled"]:
             if not allow_pickle:
@@ -81,7 +73,15 @@ def load(kind: type[Model], path: str | PathLike[str], allow_pickle: bool) -> Mo
             settings["classifier"] = (
                 plug_in if settings["classifier"] is None else settings["classifier"]
             )
-        model = kind(**settings)
+        try:
+            if isinstance(settings["classifier"], dict) and plug_in is None:
+                settings["classifier"] = NeuralClassifier(**settings["classifier"])
+            model = kind(**settings)
+        except (TypeError, ValueError, KeyError) as error:
+            raise SnapshotError(
+                f"{path} is from streamlp {header['written_by']}, "
+                f"and has a setting that this release lacks ({error})"
+            ) from error
         if isinstance(model.engine.classifier, RiverClassifier):
             model.engine.classifier.model = plug_in
 
