@@ -387,4 +387,5 @@ class LinkPredictor(Estimator):
             return
         engine = copy.copy(self.engine)
         engine.prune(nodes, pairs)
-        self._engine, self.ids = engine, self.ids.keeping(nodes)  # both, or if interrupted neither
+        # Both at once, so that an interruption leaves them in step.
+        self._engine.stage, self.ids = engine.stage, self.ids.keeping(nodes)
