@@ -1,0 +1,87 @@
+"""The built-in classifier as one of river's, and river's as plug-ins."""
+
+import pickle
+
+import numpy as np
+import pytest
+from river import datasets, evaluate, linear_model, metrics, naive_bayes, preprocessing, tree
+
+from streamlp import NeuralClassifier
+from streamlp.block import LEARN
+from streamlp.columns import scaled
+from tests.streams import Recorder, chatter, columns, learned, new_model
+
+
+def exclusive_or(size):
+    points = np.random.default_rng(0).normal(size=(size, 2)).tolist()
+    return [({"a": a, "b": b}, a * b > 0) for a, b in points]
+
+
+def test_it_learns_what_no_linear_model_can():
+    model, examples = NeuralClassifier(), exclusive_or(8000)
+    assert model.predict_proba_one(examples[0][0]) == {False: 0.5, True: 0.5}
+    for x, y in examples[500:]:
+        model.learn_one(x, y)
+    assert np.mean([model.predict_one(x) == y for x, y in examples[:500]]) > 0.85
+
+
+def test_it_can_be_cloned_and_pickled():
+    model, examples = NeuralClassifier(hidden=9, seed=4), exclusive_or(300)
+    for x, y in examples[:150]:
+        model.learn_one(x, y)
+    clone, unpickled = model.clone(), pickle.loads(pickle.dumps(model))
+    for learner, some in ((model, examples[150:]), (unpickled, examples[150:]), (clone, examples)):
+        for x, y in some:
+            learner.learn_one(x, y)
+    answers = [one.predict_proba_one({"a": 1, "b": 2}) for one in (model, unpickled, clone)]
+    assert answers[0] == answers[1] == answers[2]
+
+
+def test_features_go_by_name_and_may_be_missing():
+    model = NeuralClassifier()
+    for x, y in exclusive_or(100):
+        model.learn_one(x, y)
+    assert model.predict_proba_one({"b": 2, "c": 9}) == model.predict_proba_one({"a": 0, "b": 2})
+    with pytest.raises(ValueError, match="finite"):
+        model.learn_one({"a": np.nan}, True)
+
+
+def test_it_works_in_a_river_pipeline_and_evaluation():
+    pipeline = preprocessing.StandardScaler() | NeuralClassifier()
+    accuracy = evaluate.progressive_val_score(datasets.Phishing(), pipeline, metrics.Accuracy())
+    assert accuracy.get() > 0.75
+
+
+def test_a_plug_in_is_taught_the_same_rows_as_the_built_in_classifier(monkeypatch):
+    built_in, rows, lessons = new_model(), chatter(150), []
+    classifier = built_in.engine.classifier
+    consume = classifier.consume
+
+    def recording(block):
+        for group in block.groups[block.groups["kind"] == LEARN]:
+            values = scaled(
+                classifier.network.scaling, block.values[group["start"] : group["stop"]]
+            )
+            lessons.extend((row, place == 0) for place, row in enumerate(values.tolist()))
+        return consume(block)
+
+    monkeypatch.setattr(classifier, "consume", recording)
+    built_in.learn_many(*columns(rows))
+    taught = learned(rows, classifier=Recorder()).classifier.lessons
+    assert len(lessons) > len(rows)
+    assert [([x[name] for name in classifier.names], y) for x, y in taught] == lessons
+
+
+@pytest.mark.parametrize(
+    "classifier",
+    [
+        preprocessing.StandardScaler() | linear_model.LogisticRegression(),
+        tree.HoeffdingTreeClassifier(),
+        naive_bayes.GaussianNB(),
+    ],
+    ids=["pipeline", "tree", "bayes"],
+)
+def test_river_classifiers_give_probabilities_from_the_first_message(classifier):
+    scores = new_model(classifier=classifier).process_many(*columns(chatter(60)))
+    assert ((scores >= 0) & (scores <= 1)).all()
+    assert len(set(scores)) > 20
