@@ -45,7 +45,7 @@ def exact_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a function that only compiled code calls, into its callers."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 
