@@ -1,17 +1,14 @@
-"""Reading a large unsorted file, beside the time that learning from it takes.
+"""Reading and sorting a large unsorted file, beside the time that its replay takes."""
 
-A replay also ranks messages, so it takes longer than the learning that is timed here.
-"""
-
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
-from replay.benchmarks import Result
-from streamlp import LinkPredictor, read_log
+from replay.benchmarks import Result, best_seconds
+from streamlp import read_log
+from streamlp.evaluation import evaluate
 from streamlp.reading.workspace import literal
 from streamlp.simulation import simulate
 
@@ -31,7 +28,7 @@ _FILES = {  # the columns, and how DuckDB writes them
 def run(quick: bool) -> Iterator[Result]:
     size = 200_000 if quick else 10_000_000
     src, dst, seconds, _ = simulate(size)
-    learning = None
+    replay = None
     with TemporaryDirectory() as folder, duckdb.connect() as db:
         db.execute("set enable_progress_bar = false")
         db.register("simulated", {"src": src, "dst": dst, "time": seconds.astype(int)})
@@ -40,23 +37,17 @@ def run(quick: bool) -> Iterator[Result]:
             path = Path(folder, "log")
             db.execute(f"copy (select {columns} from shuffled) to {literal(path)} ({how})")
             reading = _reading_seconds(path)
-            learning = learning or _learning_seconds(path)
+            replay = replay or _replay_seconds(path)
             work = f"read and sort {size:,} rows: {kind}"
-            yield Result(work, reading, "s", "learn_many on them", learning, "≤ 0.33")
+            yield Result(work, reading, "s", "their replay", replay, "≤ 0.33")
 
 
 def _reading_seconds(path: Path) -> float:
-    start = time.perf_counter()
-    for _ in read_log(path).batches():
-        pass
-    return time.perf_counter() - start
+    return best_seconds(lambda: sum(batch.size for batch in read_log(path).batches()), repeats=1)
 
 
-def _learning_seconds(path: Path) -> float:
-    log, model, total = read_log(path), LinkPredictor(), 0.0
-    LinkPredictor().learn_many(*next(log.batches(100)))  # compiles
-    for batch in log.batches():
-        start = time.perf_counter()
-        model.learn_many(*batch)
-        total += time.perf_counter() - start
-    return total
+def _replay_seconds(path: Path) -> float:
+    """Without the reading, and without compiling."""
+    evaluate(simulate(1000))
+    log = read_log(path)
+    return best_seconds(lambda: evaluate(log), repeats=1)

@@ -128,7 +128,7 @@ def _mostly(pattern: re.Pattern[str], cells: list[str]) -> bool:
 def _table(lines: list[str], separator: str) -> Table:
     table = {}
     for number, line in enumerate(lines, 1):  # one at a time, so that a stray quote spoils one
-        cells = next(split([line.strip() if separator == " " else line], separator), [])
+        (cells,) = split([line.strip() if separator == " " else line], separator)
         if any(cell.strip() for cell in cells):
             table[number] = [cell.strip() for cell in cells]
     return table
