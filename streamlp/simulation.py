@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, kernel, record
+from streamlp.compiled import Array, Record, inline, kernel, record
 from streamlp.messages import Messages
 from streamlp.quickmath import scramble, uniform
 from streamlp.times import DAY
@@ -175,7 +175,7 @@ def _destination(community: _Community, src: int) -> int:
 
 
 @inline
-def _recent_message(community: _Community) -> Array:
+def _recent_message(community: _Community) -> Record:
     """A message of about the last day, the latest ones far more often."""
     sent = community.state[0].sent
     reach = min(sent, _REMEMBERED, max(30, _population(community) // 2))

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -31,7 +31,7 @@ def recommend(
     is_known = model.ids.number(sender, side="src") >= 0
     if not is_known:
         print(f"{sender!r} is not in the snapshot: this is a newcomer's answer.", file=sys.stderr)
-    found = [
+    found: list[dict[str, Any]] = [
         {
             "id": str(id_),
             "probability": probability,

@@ -106,7 +106,7 @@ class Start:
         if self.resume:
             return model, self._after_snapshot(log, model.clock)
         if keeps_self_messages and any((b.src == b.dst).any() for b in log.batches()):
-            model = LinkPredictor(**self.settings | {"self_links": True})
+            model = model.clone({"self_links": True})
         return model, log
 
     def _model(self) -> LinkPredictor:

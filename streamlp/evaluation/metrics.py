@@ -28,7 +28,7 @@ def mean(values: NDArray[Any]) -> float:
     return float(values.mean()) if len(values) else math.nan
 
 
-def tied_ranks(real: ArrayLike, scores: NDArray[Any], counted: ArrayLike = True) -> Floats:
+def tied_ranks(real: ArrayLike, scores: NDArray[Any], counted: Any = True) -> Floats:
     """1 + the counted scores above `real` + half of those level with it, along the last axis.
 
     >>> tied_ranks(0.5, np.array([0.5, 0.5, 0.5, 0.1])).item()
