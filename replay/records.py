@@ -21,6 +21,7 @@ from rich.progress import track
 
 from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import Evaluation
+from streamlp.evaluation.next_message import DEFAULT_BUDGET
 from streamlp.evaluation.results import MODEL, title
 from streamlp.reading import MessageLog, read_log
 
@@ -86,13 +87,13 @@ def _log(path: Path, stream: str) -> MessageLog:
     return read_log(path, **STREAMS[stream].reading)
 
 
-def run(setup: Setup, seed: int, part: str, folder: Path) -> Evaluation:
+def run(setup: Setup, seed: int, folder: Path, **options: Any) -> Evaluation:
     stream = STREAMS[setup.stream]
     settings = stream.settings | ({"bipartite": True} if setup.separate_ids else {})
     self_links = setup.protocol != "next" and setup.stream in WITH_SELF_MESSAGES
     model = LinkPredictor(seed=seed, self_links=self_links, **settings)
     log = _log(folder / stream.file, setup.stream)
-    return evaluate(log, model, protocol=setup.protocol, part=part, frozen=setup.frozen)
+    return evaluate(log, model, protocol=setup.protocol, frozen=setup.frozen, **options)
 
 
 def markdown(headings: list[str], rows: Iterable[list[str]]) -> str:
@@ -169,6 +170,9 @@ def main() -> None:
     parser.add_argument("--streams", nargs="+", choices=STREAMS, default=list(STREAMS))
     parser.add_argument("--seeds", type=int, default=5, help="for dyglib and tgb; default: 5")
     parser.add_argument("--part", choices=["test", "validation"], default="test")
+    parser.add_argument(
+        "--budget", type=float, default=DEFAULT_BUDGET, help="of next, as in replay"
+    )
     parser.add_argument("--jobs", type=int, help="processes; default: one per core")
     options = parser.parse_args()
     if options.seeds < 1 or set(options.protocols) - set(TABLES):
@@ -183,7 +187,7 @@ def main() -> None:
         for protocol, chosen in work.items():
             seeds = range(1 if protocol == "next" else options.seeds)
             jobs = [
-                (s, pool.submit(run, s, seed, options.part, folder))
+                (s, pool.submit(run, s, seed, folder, part=options.part, budget=options.budget))
                 for s in chosen
                 for seed in seeds
             ]

@@ -1,5 +1,6 @@
 """Writing tables that may be larger than memory, as CSV, JSON Lines or Parquet."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -30,6 +31,8 @@ def check_writable(path: Path) -> None:
     """Raises now what writing the file would raise after the long work."""
     if path.is_dir():
         raise ValueError(f"cannot write {path}: it is a folder")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ValueError(f"cannot write {path}: it is read-only")
     try:
         tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
@@ -68,12 +71,12 @@ def table_writer(path: Path, types: Mapping[str, str]) -> Iterator[Callable[[Col
             database.register("batch", dict(batch))
             database.execute("INSERT INTO rows BY NAME FROM batch")
 
-        yield add
         finished = Path(tmp, "finished").resolve()
         try:
+            yield add
             copy = f"COPY ({_exported(types, ending)}) TO $target ({_FORMATS[ending]})"
             database.execute(copy, {"target": str(finished)})
-        except duckdb.IOException as error:
+        except (duckdb.OperationalError, duckdb.FatalException) as error:  # such as a full disk
             raise OSError(f"cannot write {path}: {error}") from error
         if to_file:
             finished.replace(path)

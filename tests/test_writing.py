@@ -60,6 +60,21 @@ def test_a_failure_leaves_the_old_file(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_full_disk_gives_a_plain_error(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
+    try:
+        with (
+            pytest.raises(OSError, match="cannot write"),
+            table_writer(tmp_path / "t.csv", {"x": "DOUBLE"}) as add,
+        ):
+            add({"x": np.random.default_rng(0).random(500_000)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())
+
+
 def test_it_needs_neither_pandas_nor_arrow(tmp_path):
     script = """
 import sys; sys.modules.update(pandas=None, pyarrow=None, polars=None)

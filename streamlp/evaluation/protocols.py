@@ -42,8 +42,10 @@ def evaluate(
     if model is None:
         model = LinkPredictor(self_links=protocol in _PUBLISHED)
     options: dict[str, Any] = {"part": part, "seed": model.seed % 2**64, "watcher": watcher}
-    if frozen is not None:
-        options["frozen"] = frozen
+    if model.frozen and frozen is False:
+        raise ValueError("the model is frozen, so it cannot go on learning")
+    if model.frozen or frozen is not None:
+        options["frozen"] = model.frozen or frozen
     if protocol == "next":
         return next_message(model, log, budget=budget, **options)
     return _PUBLISHED[protocol](model, log.messages(), **options)

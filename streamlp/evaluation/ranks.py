@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from streamlp.predictor import LinkPredictor
 
 OVERHEAD_PER_RANKING = 2000
+LINKS_PER_CANDIDATE = 50  # Adamic-Adar may walk them all, but each step is cheap
 SLOWDOWN = 100  # with a river classifier, or with exact measures as features
 
 RANKERS = (MODEL, *RIVALS)
@@ -51,7 +52,8 @@ def ranking_cost(model: "LinkPredictor", n_candidates: int) -> int:
     """The work of ranking one message, in candidates scored by the built-in classifier."""
     engine = model.engine
     is_quick = isinstance(engine.classifier, NeuralClassifier) and not engine.features.reads_graph
-    return n_candidates * (1 if is_quick else SLOWDOWN) + OVERHEAD_PER_RANKING
+    scoring = n_candidates * (1 if is_quick else SLOWDOWN)
+    return scoring + model.n_links // LINKS_PER_CANDIDATE + OVERHEAD_PER_RANKING
 
 
 def rank_batch(

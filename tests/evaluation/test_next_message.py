@@ -176,6 +176,14 @@ def test_frozen_changes_only_the_scored_part(tying_stream):
     assert not same(learning.scored_ranks, frozen.scored_ranks)
 
 
+def test_a_model_that_is_already_frozen_is_reported_as_such(tying_stream):
+    model = LinkPredictor()
+    model.freeze()
+    with pytest.raises(ValueError, match="is frozen"):
+        evaluate(tying_stream, model, frozen=False)
+    assert evaluate(tying_stream, model).facts["frozen"]
+
+
 def test_the_budget_sizes_the_sample():
     log = read_log(simulate(40_000, 8000))
 
