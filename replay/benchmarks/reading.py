@@ -8,7 +8,7 @@ import duckdb
 
 from replay.benchmarks import Result, best_seconds
 from streamlp import read_log
-from streamlp.evaluation import evaluate
+from streamlp.evaluation.protocols import evaluate
 from streamlp.reading.workspace import literal
 from streamlp.simulation import simulate
 

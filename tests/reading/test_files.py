@@ -76,7 +76,8 @@ def test_ctrl_c_during_a_query_stays_ctrl_c():
         try:
             with open_workspace("test", Options()) as work:
                 threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
-                work.one("select max(hash(range)) from range(100_000_000_000)")
+                while True:  # DuckDB may notice the signal only at the end of a task
+                    work.one("select max(hash(range)) from range(20_000_000)")
         except KeyboardInterrupt:
             print("interrupted")"""
     assert subprocess.check_output([sys.executable, "-c", code], timeout=60) == b"interrupted\n"
