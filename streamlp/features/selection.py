@@ -1,28 +1,90 @@
 """Choosing which features a classifier sees."""
 
+import json
+import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from streamlp.block import Rows
+from streamlp.columns import Feature
+from streamlp.compiled import Array
 from streamlp.features.catalogue import FEATURES
-from streamlp.graph.records import Graph
+from streamlp.graph.records import MESSAGE, Graph
+from streamlp.measures import Measures
+from streamlp.measures.catalogue import MEASURES, SETS, expand, terms_of
 
 FeatureChoice = str | Iterable[str]
 
+# A feature is computed for every candidate of every message, so it gets less than one query does.
+REACH = 256
+BUDGET = 2e7
+_LARGEST_VALUE = 1e25  # still finite in 32 bits once it is scaled
+_PRIOR = 0.25  # before anything is learned, more of a measure makes a link likelier
+
 
 class FeatureSet:
-    """The columns that a choice of features stands for."""
+    """The columns that a choice of features stands for.
+
+    A choice lists sets, measures, activity features and measure parameters, in any mix.
+
+    >>> list(FeatureSet("recencies, wra, alpha=-0.3").features)
+    ['recency_sender', 'recency_receiver', 'wra']
+    """
 
     def __init__(self, choice: FeatureChoice) -> None:
-        names = list(FEATURES) if choice == "default" else list(choice)
-        self.features = {name: FEATURES[name] for name in names}
-        self.reads_graph = False  # whether `select` must run before the graph moves on
+        terms = terms_of(choice)
+        parameters = dict(_parameter(term) for term in terms if "=" in term)
+        sets = {"default": list(FEATURES)} | SETS
+        names = expand([term for term in terms if "=" not in term], sets, [*FEATURES, *MEASURES])
+        activity = [name for name in names if name not in MEASURES]
+        measured = [name for name in names if name in MEASURES]
+        if parameters and not measured:
+            raise ValueError(f"{', '.join(parameters)}: parameters need a measure to apply to")
+
+        self.features = {name: FEATURES[name] for name in activity}
+        self.features |= {name: Feature(MEASURES[name].kind, prior=_PRIOR) for name in measured}
+        parameters = {"budget": BUDGET} | parameters
+        self.measures = Measures(measured, parameters, REACH) if measured else None
+        self.reads_graph = bool(measured)  # whether `select` must run before the graph moves on
         self._is_default = names == list(FEATURES)
-        self._columns = [list(FEATURES).index(name) for name in names]
+        self._columns = np.array([list(FEATURES).index(name) for name in activity], np.intp)
 
     def select(self, graph: Graph, rows: Rows) -> Rows:
         """The stage's rows, with the chosen columns."""
         if self._is_default:
             return rows
-        return rows._replace(values=np.take(rows.values, self._columns, axis=1))
+        values = np.empty((len(rows.values), len(self.features)), np.float32)
+        values[:, : len(self._columns)] = rows.values[:, self._columns]
+        if self.measures and len(values):
+            values[:, len(self._columns) :] = _bounded(self.measures, graph, _queries(rows)).T
+        return rows._replace(values=values)
+
+
+def _parameter(term: str) -> tuple[str, Any]:
+    name, _, text = (part.strip() for part in term.partition("="))
+    try:
+        return name, json.loads(text.lower().replace("none", "null"))
+    except ValueError:
+        return name, text
+
+
+def _queries(rows: Rows) -> Array:
+    sizes = rows.groups["stop"] - rows.groups["start"]
+    queries = np.zeros(len(rows.values), MESSAGE)
+    queries["src"], queries["dst"] = rows.groups["sender"].repeat(sizes), rows.candidates["node"]
+    queries["time"] = rows.groups["time"].repeat(sizes)
+    return queries
+
+
+def _bounded(measures: Measures, graph: Graph, queries: Array) -> Array:
+    values = measures.of(graph, queries)
+    is_missing = np.isnan(values)
+    for row in np.flatnonzero(is_missing.any(axis=1)):
+        warnings.warn(
+            f"the feature {measures.names[row]} is 0 wherever it diverges or takes more than its "
+            f"budget of {measures.parameters.budget:,.0f} steps",
+            stacklevel=1,
+        )
+    return np.where(is_missing, 0, np.minimum(values, _LARGEST_VALUE))
