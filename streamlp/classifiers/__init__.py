@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol, Self
 
 from streamlp.block import Rows
+from streamlp.classifiers.named import named_classifier
 from streamlp.classifiers.neural import NeuralClassifier
 from streamlp.classifiers.plugin import RiverClassifier
 from streamlp.columns import Feature
@@ -32,6 +33,8 @@ def make_classifier(choice: Any, seed: int, features: Mapping[str, Feature]) -> 
         return NeuralClassifier(seed=seed).start(features)
     if isinstance(choice, NeuralClassifier):
         return choice.clone().start(features)
+    if isinstance(choice, str):
+        choice = named_classifier(choice, seed)
     if not (hasattr(choice, "learn_one") and hasattr(choice, "predict_proba_one")):
         raise ValueError(f"classifier needs learn_one and predict_proba_one; {choice!r} lacks them")
     return RiverClassifier(choice).start(features)

@@ -44,8 +44,11 @@ class RiverClassifier:
         return self._log_odds(self._examples(values))
 
     def learn_labelled(self, values: Array, labels: Array, weights: Array) -> None:
-        """Weights reach only those models whose `learn_one` takes a `w`."""
+        """A model whose `learn_one` takes no `w` sees each row about as often as it weighs."""
         takes_weights = "w" in inspect.signature(self.model.learn_one).parameters
+        if not takes_weights:
+            repeats = np.diff(np.round(np.cumsum(weights)), prepend=0).astype(int)
+            values, labels, weights = (a.repeat(repeats, axis=0) for a in (values, labels, weights))
         for x, y, w in zip(self._examples(values), labels.tolist(), weights.tolist(), strict=True):
             self.model.learn_one(x, bool(y), **({"w": w} if takes_weights else {}))
 
