@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `streamlp --help` does not wait for Numba.
 _HOMES = {
+    "HorizonPredictor": "streamlp.horizon",
     "LinkPredictor": "streamlp.predictor",
     "evaluate": "streamlp.evaluation.protocols",
     "read_log": "streamlp.reading",

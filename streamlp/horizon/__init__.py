@@ -1,0 +1,123 @@
+"""The papers' question, asked of a stream: will these two link within a given time?"""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from streamlp import checks
+from streamlp.compiled import Array
+from streamlp.estimator import Estimator
+from streamlp.features.selection import FeatureChoice
+from streamlp.horizon.forecaster import Forecaster
+from streamlp.ids import Id, Side, check_ids, text_of
+from streamlp.measures.pairs import of_nodes
+from streamlp.predictor import LinkPredictor
+from streamlp.times import Duration, Time
+
+
+class HorizonPredictor(Estimator):
+    """Learns from a stream whether two unlinked nodes will exchange a message within `horizon`.
+
+    After each timestamp it draws a few unlinked pairs, and learns from each one horizon later.
+
+    >>> model = HorizonPredictor(horizon="7d")
+    >>> model.learn_many(["ana", "bo", "cy"], ["bo", "cy", "di"], [10, 20, 30])
+    >>> 0 < model.score_one("ana", "cy") < 1
+    True
+
+    The other arguments are those of `LinkPredictor`.
+    """
+
+    def __init__(
+        self,
+        horizon: Duration = "7d",
+        seed: int = 0,
+        directed: bool = True,
+        bipartite: bool = False,
+        classifier: Any = None,
+        step: Duration = "1d",
+        window: int = 30,
+        features: FeatureChoice = "default",
+        retention: Duration | None = None,
+    ) -> None:
+        self.horizon = horizon
+        self.seed = seed
+        self.directed = directed
+        self.bipartite = bipartite
+        self.classifier = classifier
+        self.step = step
+        self.window = window
+        self.features = features if isinstance(features, str) else list(features)
+        self.retention = retention
+
+        settings = self.parameters()
+        self._model = LinkPredictor(**{k: v for k, v in settings.items() if k != "horizon"})
+        self._model.freeze()  # it only keeps the graph
+        self._forecaster = Forecaster(self._model, horizon)
+
+    @property
+    def n_labels(self) -> int:
+        """Pairs whose outcome is known. While there are none, scores are untrained guesses."""
+        return self._forecaster.n_labels
+
+    @property
+    def n_pending(self) -> int:
+        """Pairs whose horizon has not yet passed."""
+        return self._forecaster.n_pending
+
+    def learn_one(self, src: Id, dst: Id, time: Time, weight: float = 1.0) -> None:
+        """Learn one message. One older than the clock is learned at the clock's time."""
+        self.learn_many([src], [dst], [time], [weight])
+
+    def learn_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> None:
+        """Learn messages in time order, with the same result as one at a time."""
+        weight = 1.0 if weight is None else weight
+        src, dst, time, weight = checks.columns(src=src, dst=dst, time=time, weight=weight)
+        src, dst = checks.id_list(src), checks.id_list(dst)
+        times, weights = checks.time_array(time), checks.weight_array(weight)
+        check_ids(src, dst)
+        starts = np.unique(np.maximum.accumulate(times), return_index=True)[1].tolist()
+        for start, stop in pairwise([*starts, len(times)]):
+            self._forecaster.reach(times[start])
+            self._model.learn_many(*(column[start:stop] for column in (src, dst, times, weights)))
+
+    def score_one(self, src: Id, dst: Id, time: Time | None = None) -> float:
+        """The probability of a message between the two, either way, within the horizon of `time`.
+
+        It is 1 for two that are linked already. A pair with an unknown id gets the share of all
+        unlinked pairs that link. `time=None` means just after the newest message.
+        """
+        return float(self.score_many([src], [dst], time)[0])
+
+    def score_many(self, src: Any, dst: Any, time: Any = None) -> Array:
+        """`score_one` for sequences or arrays; scalars are repeated."""
+        queries = self._model.queries(src, dst, time)
+        order = np.argsort(queries["time"], kind="stable")
+        now, later = np.split(order, [np.count_nonzero(queries["time"] <= self._model.clock)])
+        scores = np.empty(len(queries))
+        scores[now] = self._score(queries[now])
+        if len(later):
+            self._forecaster.close_timestamp()
+            scores[later] = self._score(queries[later])
+        if not self.bipartite:
+            src, dst, _ = checks.columns(src=src, dst=dst, time=scores)
+            for i in np.flatnonzero(queries["src"] == queries["dst"]):
+                scores[i] *= text_of(src[i]) != text_of(dst[i])  # two unknown ids may differ
+        return scores
+
+    def freeze(self) -> None:
+        """Stop the classifier from learning. The graph goes on taking messages."""
+        self._forecaster.frozen = True
+
+    def forget(self, node: Id, side: Side | None = None) -> None:
+        """Remove an id with its links, its history and its pending pairs, if it is known."""
+        self._forecaster.forget(node, side)
+
+    def _score(self, queries: Array) -> Array:
+        forecaster, keys = self._forecaster, self._model.graph.nodes["key"]
+        are_known = (of_nodes(keys, queries["src"], 0) != 0) & (
+            of_nodes(keys, queries["dst"], 0) != 0
+        )
+        scores = np.where(are_known, forecaster.chances(queries), forecaster.base_rate)
+        return np.where(forecaster.are_linked(queries), 1.0, scores)

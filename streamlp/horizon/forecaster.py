@@ -1,0 +1,141 @@
+"""Asking the horizon question of a graph as it grows, and learning each answer when it is due."""
+
+import math
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit
+from sortedcontainers import SortedKeyList
+
+from streamlp.classifiers import make_classifier
+from streamlp.compiled import Array
+from streamlp.engine import numbered
+from streamlp.horizon.drawing import DRAW, TRIES, draw_pairs, find_linked
+from streamlp.ids import Id, Side
+from streamlp.predictor import LinkPredictor
+from streamlp.times import Duration, duration
+
+MOST_PENDING = 500_000  # pairs. Towards this many, fewer senders are drawn for.
+
+
+class Pending(NamedTuple):
+    """The pairs drawn just after one timestamp. They go by id, since node numbers can change."""
+
+    due: float
+    ids: Array  # [pair, end]
+    weights: Array
+    rows: Array  # their features at that time
+    notes: Array | None  # [pair, ...], from `on_drawn`
+
+
+class Forecaster:
+    """Follows a LinkPredictor that someone else feeds: call `reach` before each new timestamp.
+
+    Args:
+        on_drawn: Gets a timestamp, its DRAW records and their feature rows; may return notes.
+        on_released: Gets those notes back with the labels, before the labels are learned.
+    """
+
+    def __init__(
+        self,
+        model: LinkPredictor,
+        horizon: Duration,
+        on_drawn: Callable[[float, Array, Array], Array | None] | None = None,
+        on_released: Callable[[Array, Array], None] | None = None,
+    ) -> None:
+        self.model, self.horizon = model, duration(horizon, "horizon")
+        if model.retention is not None and duration(model.retention) < self.horizon:
+            raise ValueError("retention must be at least the horizon, or new links would be missed")
+        choice: Any = model.classifier
+        choice = choice.clone() if hasattr(choice, "clone") else choice
+        self.classifier = make_classifier(choice, model.seed, model.engine.features.features)
+        self.frozen = False
+        self.pending = SortedKeyList(key=attrgetter("due"))
+        self.n_pending = self.n_labels = 0
+        self._on_drawn, self._on_released = on_drawn, on_released
+        self._linked_weight = self._total_weight = 0.0
+
+    @property
+    def base_rate(self) -> float:
+        """The share of unlinked pairs that have linked within the horizon, so far."""
+        return self._linked_weight / self._total_weight if self._total_weight else 0.0
+
+    def reach(self, time: float) -> None:
+        """The next message is at `time`, so every label due before it is settled."""
+        if time > self.model.clock:
+            self.close_timestamp()
+            self._release(math.nextafter(time, -math.inf))
+
+    def close_timestamp(self) -> None:
+        model, waiting = self.model, self.model.engine.waiting
+        if len(waiting):
+            ends = ["src"] if model.directed or model.bipartite else ["src", "dst"]
+            senders = np.unique([waiting[end] for end in ends])
+            model.close_timestamp()
+            self._release(model.clock)
+            self._draw(senders)
+
+    def are_linked(self, queries: Array) -> Array:
+        is_linked = np.empty(len(queries), np.bool_)
+        find_linked(self.model.graph, queries, is_linked)
+        return is_linked
+
+    def chances(self, queries: Array, rows: Array | None = None) -> Array:
+        """The classifier's probabilities for queries in time order, whose rows may be at hand."""
+        describe = self.model.engine.describe
+        logits = self.classifier.logits(describe(queries) if rows is None else rows)
+        if not self.model.directed and not self.model.bipartite:
+            mirrored = numbered(queries["dst"], queries["src"], queries["time"])
+            logits = (logits + self.classifier.logits(describe(mirrored))) / 2
+        return expit(logits.astype(np.float64))
+
+    def just_after(self, pairs: Array) -> Array:
+        """Queries about drawn pairs, which see all of the newest timestamp."""
+        return numbered(pairs["src"], pairs["dst"], math.nextafter(self.model.clock, math.inf))
+
+    def forget(self, node: Id, side: Side | None) -> None:
+        """Remove a node from the graph and from the pending pairs."""
+        number = self.model.ids.number(node, "dst" if side == "dst" else "src")
+        queries = [self._queries(batch) for batch in self.pending]
+        self.model.forget(node, side)
+        batches, self.pending = self.pending, SortedKeyList(key=self.pending.key)
+        for batch, ends in zip(batches, queries, strict=True):
+            kept = ((ends["src"] != number) & (ends["dst"] != number)) | (number < 0)
+            columns: list[Any] = [None if column is None else column[kept] for column in batch[1:]]
+            self.pending.add(Pending(batch.due, *columns))
+        self.n_pending = sum(len(batch.ids) for batch in self.pending)
+
+    def _draw(self, senders: Array) -> None:
+        model, most = self.model, 2 * TRIES * len(senders)
+        free = MOST_PENDING - self.n_pending
+        chance = min(1.0, 2 * free / MOST_PENDING, free / most)
+        drawn = np.empty(most, DRAW)
+        drawn = drawn[: draw_pairs(model.graph, senders, chance, drawn)]
+        if len(drawn):
+            rows = model.engine.describe(self.just_after(drawn))
+            notes = self._on_drawn(model.clock, drawn, rows) if self._on_drawn else None
+            ends = np.column_stack([drawn["src"], drawn["dst"]]).ravel().tolist()
+            ids = np.fromiter(map(model.ids.name, ends), object).reshape(-1, 2)
+            weights = drawn["weight"].copy()
+            self.pending.add(Pending(model.clock + self.horizon, ids, weights, rows, notes))
+            self.n_pending += len(drawn)
+
+    def _release(self, time: float) -> None:
+        while self.pending and self.pending[0].due <= time:
+            batch = self.pending.pop(0)
+            labels = self.are_linked(self._queries(batch))
+            self.n_pending -= len(labels)
+            self.n_labels += len(labels)
+            if self._on_released and batch.notes is not None:
+                self._on_released(batch.notes, labels)
+            if not self.frozen:
+                self._linked_weight += float(batch.weights @ labels)
+                self._total_weight += float(batch.weights.sum())
+                weights = batch.weights * self.n_labels / (self._total_weight or 1)  # 1 on average
+                self.classifier.learn_labelled(batch.rows, labels, weights)
+
+    def _queries(self, batch: Pending) -> Array:
+        src, dst = batch.ids.T.tolist()
+        return numbered(self.model.ids.numbers(src, "src"), self.model.ids.numbers(dst, "dst"), 0)
