@@ -12,6 +12,7 @@ from streamlp.cli.reading_options import SOURCE_HELP, Reading, with_reading_opti
 
 class Protocol(StrEnum):
     next = "next"
+    horizon = "horizon"
     dyglib = "dyglib"
     tgb = "tgb"
 
@@ -56,6 +57,15 @@ def replay(
     ] = None,
     save: Annotated[Path | None, _in("Output", "Save the trained model.", metavar="FILE")] = None,
     protocol: Annotated[Protocol, _in("Evaluation", "What is measured.")] = Protocol.next,
+    horizon: Annotated[
+        str | None,
+        _in(
+            "Evaluation",
+            "For --protocol horizon: will an unlinked pair link within this long?",
+            metavar="PERIOD",
+            show_default="7d",
+        ),
+    ] = None,
     part: Annotated[
         Part, _in("Evaluation", "Score the last 15%, or the 15% before it and stop there.")
     ] = Part.test,
@@ -90,10 +100,21 @@ def replay(
         int | None, _in("Model", "The same seed gives the same numbers.", show_default="0")
     ] = None,
     features: Annotated[
-        str | None, _in("Model", "A feature set, or features with commas.", metavar="NAMES")
+        str | None,
+        _in(
+            "Model",
+            "default, recencies, all, all-but-recency, local, global or any measure. "
+            "Mix them with commas, as in default,wra,alpha=-0.3.",
+            metavar="NAMES",
+        ),
     ] = None,
     classifier: Annotated[
-        str | None, _in("Model", "An online classifier from river.", metavar="NAME")
+        str | None,
+        _in(
+            "Model",
+            "From river: logistic, bayes, tree, forest, adaboost or gradient-tree.",
+            metavar="NAME",
+        ),
     ] = None,
     retention: Annotated[
         str | None, _in("Model", "Drop what is idle for this long, as in 90d.", metavar="PERIOD")
@@ -123,6 +144,7 @@ def replay(
     outputs = replaying.Outputs(report, predictions, save, alerts)
     outputs.check(file, resume)
     scoring = replaying.scoring_options(protocol.value, part.value, frozen, budget, outputs)
+    scoring |= replaying.horizon_option(protocol.value, horizon)
     settings = {
         "seed": seed,
         "directed": False if undirected else None,

@@ -21,6 +21,7 @@ from streamlp.messages import Messages
 from streamlp.predictor import LinkPredictor
 from streamlp.reading import MessageLog, read_log
 from streamlp.simulation import simulate
+from streamlp.times import duration
 from streamlp.writing import STANDARD_OUTPUT, check_writable, table_format, table_writer
 
 if TYPE_CHECKING:
@@ -82,6 +83,16 @@ def scoring_options(
         )
     options = {"protocol": protocol, "part": part, "frozen": frozen}
     return options if budget is None else options | {"budget": budget}
+
+
+def horizon_option(protocol: str, horizon: str | None) -> dict[str, Any]:
+    """One more keyword for `evaluate`, if it was given."""
+    if horizon is None:
+        return {}
+    if protocol != "horizon":
+        raise ValueError("--horizon is for --protocol horizon")
+    duration(horizon, "--horizon")
+    return {"horizon": horizon}
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,13 @@ from typing import Any
 
 from streamlp.evaluation.dyglib import dyglib
 from streamlp.evaluation.feed import NOBODY, Watcher
+from streamlp.evaluation.horizon import within_horizon
 from streamlp.evaluation.next_message import DEFAULT_BUDGET, next_message
 from streamlp.evaluation.results import Evaluation
 from streamlp.evaluation.tgb import tgb
 from streamlp.predictor import LinkPredictor
 from streamlp.reading import read_log
+from streamlp.times import Duration
 
 _PUBLISHED = {"dyglib": dyglib, "tgb": tgb}
 
@@ -21,6 +23,7 @@ def evaluate(
     part: str = "test",
     frozen: bool | None = None,
     budget: float = DEFAULT_BUDGET,
+    horizon: Duration = "7d",
     watcher: Watcher = NOBODY,
 ) -> Evaluation:
     """Replays a message log through a model, scoring each message before it is learned.
@@ -29,18 +32,21 @@ def evaluate(
     trained on the stream up to the end of `part` ("test" or "validation"); its seed also draws
     the samples. `frozen` stops the classifier's learning for that part, which by default the
     "dyglib" and "tgb" protocols do and "next" does not. `budget` is the ranking work that "next"
-    may spend on the part, in millions of candidates.
+    may spend on the part, in millions of candidates. `horizon` is how long the "horizon" protocol
+    gives a pair to link.
 
     >>> from streamlp.simulation import simulate
     >>> result = evaluate(simulate(3000))
     >>> result.metrics["mrr"] > result.rivals["popularity"]["mrr"]
     True
     """
-    if protocol != "next" and protocol not in _PUBLISHED:
-        raise ValueError(f"protocol must be next, dyglib or tgb, not {protocol!r}")
+    if protocol not in ("next", "horizon", *_PUBLISHED):
+        raise ValueError(f"protocol must be next, horizon, dyglib or tgb, not {protocol!r}")
     log = read_log(source)
     if model is None:
         model = LinkPredictor(self_links=protocol in _PUBLISHED)
+    if protocol == "horizon":
+        return within_horizon(model, log, horizon, part=part, frozen=bool(frozen), watcher=watcher)
     options: dict[str, Any] = {"part": part, "seed": model.seed % 2**64, "watcher": watcher}
     if model.frozen and frozen is False:
         raise ValueError("the model is frozen, so it cannot go on learning")

@@ -27,6 +27,8 @@ _METRIC_TITLES = {
     "historical_ap": "AP, historical",
     "inductive_auc": "AUC, inductive",
     "inductive_ap": "AP, inductive",
+    "two_step_auc": "AUC, two steps",
+    "two_step_ap": "AP, two steps",
     "ece": "Calibration error",
 }
 

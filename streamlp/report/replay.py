@@ -30,6 +30,8 @@ _MEANINGS = {
     "hits_at_10": "Ranked in the top 10",
     "new_link_mrr": "For first contacts",
     "auc": "Beats a random pair",
+    "two_step_auc": "Among contacts' contacts",
+    "two_step_ap": "Among contacts' contacts",
     "ap": "Against random pairs",
     "historical_ap": "Against earlier pairs",
     "inductive_ap": "Against recent new pairs",

@@ -1,0 +1,135 @@
+"""The `horizon` protocol: will this unlinked pair link within the next H?"""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlp.evaluation.feed import NOBODY, Watcher, timestamps, whole_timestamps
+from streamlp.evaluation.metrics import Floats, Metrics, with_intervals
+from streamlp.evaluation.parts import Part, find_part
+from streamlp.evaluation.results import MODEL, Evaluation, training_note
+from streamlp.features.selection import REACH
+from streamlp.horizon.forecaster import Forecaster
+from streamlp.measures import Measures
+from streamlp.times import Duration
+
+if TYPE_CHECKING:
+    from streamlp.predictor import LinkPredictor
+    from streamlp.reading import MessageLog
+
+# Each simple rival, and the measure that it ranks by.
+_RIVALS = {"adamic_adar": "aa", "preferential_attachment": "pa", "recency": "recency_receiver"}
+_RANKERS = (MODEL, *_RIVALS)
+_FORECAST = np.dtype(
+    [("is_sender", "?"), ("label", "?"), ("weight", "f8"), *((name, "f8") for name in _RANKERS)]
+)
+
+
+def within_horizon(
+    model: "LinkPredictor",
+    log: "MessageLog",
+    length: Duration = "7d",
+    *,
+    part: str = "test",
+    frozen: bool = False,
+    watcher: Watcher = NOBODY,
+) -> Evaluation:
+    """Teaches the model the stream up to the end of `part`, forecasting that part's pairs."""
+    scored = find_part(part, log.time_quantile)
+    judge = _Judge(model, length, scored)
+    forecaster, n_before = judge.forecaster, 0
+    for batch in whole_timestamps(log.batches()):
+        rows = scored.rows(batch.time)
+        n_before += rows.start
+        for time, _ in timestamps(model, batch.take(slice(rows.stop)), watcher=watcher):
+            forecaster.reach(time)
+            if frozen and time > scored.after:
+                forecaster.frozen = True
+                model.freeze()
+        if rows.stop < batch.size:
+            break
+    forecaster.close_timestamp()
+
+    forecasts = np.concatenate(judge.settled)
+    estimates = {
+        ranker: with_intervals(partial(_metrics, forecasts, ranker), len(forecasts))
+        for ranker in _RANKERS
+    }
+    facts = {
+        "horizon": forecaster.horizon,
+        "scored": len(forecasts),
+        "scored_from": n_before,
+        "linked": int(forecasts["label"].sum()),
+        "open": judge.n_drawn - len(forecasts),
+        "frozen": frozen,
+        "linked_share": _weighted_mean(forecasts["label"], forecasts["weight"]),
+        "predicted_share": _weighted_mean(forecasts[MODEL], forecasts["weight"]),
+    }
+    within = length if isinstance(length, str) else f"{forecaster.horizon:g} s"
+    return Evaluation("horizon", part, estimates, facts, _notes(facts, part, within))
+
+
+class _Judge:
+    """Notes every ranker's forecast when a pair is drawn, and keeps it once its label is out."""
+
+    def __init__(self, model: "LinkPredictor", length: Duration, scored: Part) -> None:
+        self.forecaster = Forecaster(model, length, self._forecast, self._settle)
+        self.settled, self.n_drawn = [np.empty(0, _FORECAST)], 0
+        self._scored, self._rivals = scored, Measures(_RIVALS.values(), {}, REACH)
+
+    def _forecast(self, time: float, drawn: NDArray[Any], rows: NDArray[Any]) -> Any:
+        if time <= self._scored.after:
+            return None
+        queries, forecasts = self.forecaster.just_after(drawn), np.zeros(len(drawn), _FORECAST)
+        forecasts["is_sender"], forecasts["weight"] = drawn["is_sender"], drawn["weight"]
+        forecasts[MODEL] = self.forecaster.chances(queries, rows)
+        measured = self._rivals.of(self.forecaster.model.graph, queries)
+        for rival, values in zip(_RIVALS, measured, strict=True):
+            forecasts[rival] = values
+        self.n_drawn += int(drawn["is_sender"].sum())
+        return forecasts
+
+    def _settle(self, forecasts: NDArray[Any], labels: NDArray[np.bool_]) -> None:
+        forecasts["label"] = labels
+        self.settled.append(forecasts[forecasts["is_sender"]])
+
+
+def _metrics(forecasts: NDArray[Any], ranker: str, rows: NDArray[np.bool_]) -> Metrics:
+    metrics = {}
+    for prefix, picked in (("", rows), ("two_step_", rows & (forecasts["adamic_adar"] > 0))):
+        columns = (forecasts[name][picked] for name in (ranker, "label", "weight"))
+        metrics[f"{prefix}auc"], metrics[f"{prefix}ap"] = weighted_auc_and_ap(*columns)
+    return metrics
+
+
+def weighted_auc_and_ap(scores: Floats, labels: NDArray[Any], weights: Floats) -> tuple[float, ...]:
+    """Exact AUC and average precision, where each pair stands for `weight` pairs."""
+    _, levels = np.unique(-scores, return_inverse=True)
+    yes, no = np.bincount(levels, weights * labels), np.bincount(levels, weights * ~labels)
+    if not yes.sum() or not no.sum():
+        return math.nan, math.nan
+    auc = no @ (yes.cumsum() - yes / 2) / yes.sum() / no.sum()
+    return float(auc), float(yes @ (yes.cumsum() / (yes + no).cumsum()) / yes.sum())
+
+
+def _weighted_mean(values: NDArray[Any], weights: Floats) -> float:
+    return float(np.average(values, weights=weights)) if len(values) else math.nan
+
+
+def _notes(facts: dict[str, Any], part: str, within: str) -> list[str]:
+    left_out = f"{facts['open']:,} pairs were still open at the end, and are left out."
+    if not facts["scored"]:
+        return [
+            f"No pair of the {part} part had {within} to link: try a shorter horizon.",
+            left_out,
+        ]
+    return [
+        f"Forecast {facts['scored']:,} unlinked pairs of the {part} part's senders, of which "
+        f"{facts['linked']:,} linked within {within}. {training_note(facts['frozen'])}",
+        f"Figures are weighted to stand for all of the senders' non-neighbours. Of those, "
+        f"{facts['linked_share']:.3%} linked; the model expected {facts['predicted_share']:.3%}.",
+        left_out,
+    ]

@@ -1,0 +1,78 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from streamlp import LinkPredictor
+from streamlp.evaluation.feed import timestamps
+from streamlp.evaluation.horizon import weighted_auc_and_ap
+from streamlp.evaluation.protocols import evaluate
+from streamlp.horizon.forecaster import Forecaster
+from streamlp.simulation import simulate
+
+
+def test_weighted_metrics_equal_scikit_learn_s():
+    random = np.random.default_rng(0)
+    scores, weights = random.integers(9, size=500).astype(float), random.uniform(1, 50, 500)
+    labels = random.random(500) < scores / 20
+    peers = (roc_auc_score, average_precision_score)
+    expected = [peer(labels, scores, sample_weight=weights) for peer in peers]
+    assert weighted_auc_and_ap(scores, labels, weights) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("settings", [{}, {"directed": False}, {"retention": 12}])
+def test_labels_are_true_and_come_out_exactly_when_due(settings):
+    messages, horizon = simulate(900), 6
+    messages = messages._replace(time=np.arange(900) // 20 * 2.0)
+    times = {}
+    for src, dst, time, _ in zip(*messages, strict=True):
+        times.setdefault(frozenset((src, dst)), []).append(time)
+    model, outcomes = LinkPredictor(**settings), []
+
+    def on_drawn(time, drawn, rows):
+        ends = drawn[["src", "dst"]].tolist()
+        return np.array([(time, frozenset(map(model.ids.name, pair))) for pair in ends], object)
+
+    def on_released(notes, labels):
+        for (time, pair), label in zip(notes, labels, strict=True):
+            ages = np.array(times.get(pair, [])) - time
+            assert model.clock == time + horizon
+            assert not any((ages <= 0) & (ages > -settings.get("retention", np.inf)))
+            assert label == any((ages > 0) & (ages <= horizon))
+            outcomes.append(label)
+
+    forecaster = Forecaster(model, horizon, on_drawn, on_released)
+    for time, _ in timestamps(model, messages):
+        forecaster.reach(time)
+    assert 0 < sum(outcomes) < len(outcomes)
+
+
+def test_a_planted_rule_is_learned_and_the_run_repeats():
+    """Everyone signs up at the desk, and soon after is greeted by one of four hosts."""
+    messages = [
+        message
+        for time in range(8, 1200)
+        for message in ((time, "desk", time), (f"host {time % 4}", time - 8, time))
+    ]
+    result, again = (evaluate(messages, protocol="horizon", horizon=10) for _ in range(2))
+    assert result.as_dict() == again.as_dict()
+    assert result.metrics["auc"] > 0.9
+    assert result.facts["open"] > 0
+    assert 0.5 < result.facts["predicted_share"] / result.facts["linked_share"] < 2
+
+
+def test_a_horizon_longer_than_the_part_is_explained():
+    result = evaluate(simulate(200), protocol="horizon", horizon="9y")
+    assert result.facts["scored"] == 0 < result.facts["open"]
+    assert "try a shorter horizon" in result.notes[0]
+
+
+def test_co_authorship_by_year(data_file):
+    command = [sys.executable, "-m", "streamlp", "replay", data_file("dblp-coauthors.tsv.gz")]
+    options = ["--undirected", "--protocol", "horizon", "--horizon", "1y", "--json"]
+    done = subprocess.run([*command, *options], capture_output=True, check=True)
+    result = json.loads(done.stdout)
+    assert result["metrics"]["auc"] > max(rival["auc"] for rival in result["rivals"].values())
