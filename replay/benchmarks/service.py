@@ -20,7 +20,7 @@ from replay.broker.harness import Deployment, wait_for
 from streamlp.messages import Messages
 from streamlp.service.cluster import Cluster, ensure_topic
 from streamlp.service.pacing import paced
-from streamlp.service.process import collect_garbage_rarely
+from streamlp.service.process import tune_interpreter
 from streamlp.service.producing import produce
 from streamlp.simulation import simulate
 
@@ -63,7 +63,7 @@ def throughput(kafka: Deployment, messages: Messages, others: ProcessPoolExecuto
 
 def copy(cluster: Cluster, source: str, target: str, count: int) -> None:
     """With the service's own tuning of the clients, and no transactions."""
-    collect_garbage_rarely()
+    tune_interpreter()
     with closing(cluster.consumer()) as consumer, closing(cluster.producer()) as producer:
         consumer.assign([TopicPartition(source, partition) for partition in range(PARTITIONS)])
         for place in consumer.assignment():

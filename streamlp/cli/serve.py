@@ -144,5 +144,5 @@ def serve(
 
             access = Access(port, host, kafka.secret("STREAMLP_TOKEN", token_file), advertise)
             address = resources.enter_context(serving(service, access))
-        process.collect_garbage_rarely()
+        process.tune_interpreter()
         service.run(stopping, address)

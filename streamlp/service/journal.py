@@ -1,14 +1,13 @@
 """A shard's steps in Kafka, each written in one transaction with its outputs."""
 
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
 from contextlib import closing, suppress
-from threading import Thread
 
 import msgspec
 from kafka import OffsetAndMetadata, TopicPartition, errors
 
+from streamlp.service.background import Background
 from streamlp.service.cluster import Cluster
 from streamlp.service.outputs import Output
 from streamlp.service.settings import Topics
@@ -43,24 +42,20 @@ class Journal:
             # A transaction begun just after another is often told to try again.
             retry_backoff_ms=10,
         )
-        self._pending = _in_background(self._producer.init_transactions)
+        self._writer = Background(timeout=TRANSACTION_SECONDS)
+        self._writer.start(self._producer.init_transactions)
 
     def append(self, step: Step, outputs: list[Output]) -> None:
         """Starts to commit a step, once the one before it is committed."""
-        self.end()
-        self._pending = _in_background(lambda: self._commit(step, outputs))
+        self._writer.start(self._commit, step, outputs)
 
     def end(self) -> int:
         """Waits until every step is committed, and returns the offset after the last."""
-        try:
-            return self._pending.result(timeout=TRANSACTION_SECONDS)
-        except TimeoutError:
-            raise errors.KafkaTimeoutError("a transaction did not end") from None
+        return int(self._writer.wait())
 
     def check(self) -> None:
         """Raises what `end` would, without waiting."""
-        if self._pending.done():
-            self.end()
+        self._writer.check()
 
     def steps(self, start: int) -> Iterator[Step]:
         """The committed steps from an offset on."""
@@ -75,7 +70,7 @@ class Journal:
             while start < end:
                 batch = consumer.poll(timeout_ms=TRANSACTION_SECONDS * 1000).get(self._place)
                 if not batch:
-                    raise errors.KafkaTimeoutError("the journal could not be read")
+                    raise TimeoutError("the journal could not be read")
                 for record in batch:
                     if record.offset >= end:
                         raise Superseded
@@ -141,17 +136,3 @@ def check_reach(cluster: Cluster, topics: Topics, shard: int, checkpoint: int | 
             f"the topic {topics.journal} lacks steps that the state folder has seen: it has been"
             " deleted or has lost data. Start afresh, with a new --state and --output-topic"
         )
-
-
-def _in_background(work: Callable[[], int]) -> Future[int]:
-    # No executor: the client's calls have no time limit, and must not keep the process alive.
-    outcome: Future[int] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return outcome

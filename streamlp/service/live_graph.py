@@ -19,7 +19,7 @@ from streamlp.predictor import LinkPredictor
 from streamlp.snapshot import read_notes
 
 RECENT_ALERTS = 50
-_TURN = 1000  # messages learned while queries wait
+_TURN = 2000  # messages learned while queries wait
 
 
 class Alert(NamedTuple):

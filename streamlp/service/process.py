@@ -1,8 +1,9 @@
-"""What a long-running command does for its process: logs, signals and the garbage collector."""
+"""What a long-running command does for its process: logs, signals and the interpreter."""
 
 import gc
 import logging
 import signal
+import sys
 from threading import Event, Thread
 
 
@@ -29,7 +30,9 @@ def stop_on_signals() -> Event:
     return stopping
 
 
-def collect_garbage_rarely() -> None:
-    """Each record is a dozen short-lived objects, and by default 700 objects start a collection."""
+def tune_interpreter() -> None:
+    # Each record is a dozen short-lived objects, and by default 700 objects start a collection.
     gc.freeze()
     gc.set_threshold(200_000)
+    # Between two kernels the model needs the GIL for a moment, and by default would wait 5 ms.
+    sys.setswitchinterval(0.0005)

@@ -1,7 +1,8 @@
 """One unbroken turn at a shard: recover it, then read, learn and commit step by step.
 
-Memory runs ahead of the journal, since a step is applied before it is committed. So after any
-failure the session is thrown away, and a new one starts from what was committed.
+One step is read while the step before it is learned and the one before that is committed. So
+memory runs ahead of the journal, and after any failure the session is thrown away: a new one
+starts from what was committed.
 """
 
 import logging
@@ -15,6 +16,7 @@ from kafka import KafkaAdminClient, TopicPartition, errors
 
 from streamlp.alerts import AlertBudget
 from streamlp.predictor import LinkPredictor
+from streamlp.service.background import Background
 from streamlp.service.folder import ShardFolder, StateFolder
 from streamlp.service.intake import Intake
 from streamlp.service.journal import Journal, check_reach
@@ -29,7 +31,7 @@ log = logging.getLogger(__name__)
 MOST_GRAPHS = 10_000  # of one partition
 _POLL_SECONDS = 0.1
 # A checkpoint is due once a recovery would have this much learning to repeat, ...
-_REDO_SECONDS = 2.0
+_REDO_SECONDS = 5.0
 # ... unless that would spend more than this share of the time on saving.
 _SAVING_SHARE = 0.1
 _WARNING_SECONDS = 10.0
@@ -58,6 +60,7 @@ class Session:
         self._probed = self._warned = self._saved = -float("inf")
         self._learning_seconds = self._saving_seconds = 0.0
         self._unsaved_steps = 0
+        self._learner = Background()
         self.shard = Shard(self._new_graph, settings.patience)
 
         cluster, topics = settings.cluster, settings.topics
@@ -87,15 +90,18 @@ class Session:
 
     def step(self, forgets: list[Forget]) -> None:
         """Reads what has come and learns what is due. When it returns, the forgets are done."""
+        self._learner.check()
         self._journal.check()
         if time.monotonic() - self._probed > (_POLL_SECONDS if self.shard.held else 1.0):
             self.intake.probe()
             self._probed = time.monotonic()
         wait = 0.0 if self._busy or forgets else _POLL_SECONDS
         step, outputs = self._parse(self.intake.poll(wait, self.shard.full_partitions()))
-        step.forgotten = forgets
+        if forgets:
+            self._learner.wait()
+            step.forgotten = forgets
         self.shard.receive(step)
-        self._finish(step, outputs, self.intake.read_until)
+        self._release(step, outputs, self.intake.read_until)
         if forgets or self._checkpoint_due():
             self.save()
 
@@ -105,9 +111,10 @@ class Session:
         self.intake.probe()
         if self.intake.answered > asked and not self.intake.lag:
             while self.shard.held:
-                self._finish(Step(), [], read_until={})
+                self._release(Step(), [], read_until={})
 
     def save(self) -> None:
+        self._learner.wait()
         offset = self._journal.end()
         began = time.monotonic()
         self._folder.save(self.shard, offset)
@@ -149,19 +156,21 @@ class Session:
                 " give each record its graph as its Kafka key"
             )
 
-    def _finish(self, step: Step, outputs: list[Output], read_until: dict[int, float]) -> None:
-        """Releases what is due, and starts the commit, which then overlaps with the next step."""
-        began = time.monotonic()
+    def _release(self, step: Step, letters: list[Output], read_until: dict[int, float]) -> None:
         step.released = self.shard.due(read_until)
-        for key, count in step.released.items():
-            messages = self.shard.release(key, count)
-            verdicts = self.shard.graphs[key].learn(columns(messages), self._settings.top_k)
-            outputs += self._site.predictions.predictions(key, messages, verdicts)
         self._busy = bool(step.released)
         if step != Step():
-            self._learning_seconds += time.monotonic() - began
             self._unsaved_steps += 1
-            self._journal.append(step, outputs)
+            due = {key: self.shard.release(key, count) for key, count in step.released.items()}
+            self._learner.start(self._learn, step, due, letters)
+
+    def _learn(self, step: Step, due: dict[str, list[Message]], outputs: list[Output]) -> None:
+        began = time.monotonic()
+        for key, messages in due.items():
+            verdicts = self.shard.graphs[key].learn(columns(messages), self._settings.top_k)
+            outputs += self._site.predictions.predictions(key, messages, verdicts)
+        self._learning_seconds += time.monotonic() - began
+        self._journal.append(step, outputs)
 
     def _checkpoint_due(self) -> bool:
         age = time.monotonic() - self._saved

@@ -10,7 +10,7 @@ from streamlp.service.live_graph import LiveGraph
 from streamlp.service.ordering import Patience, ReorderBuffer
 from streamlp.service.records import Message, columns
 
-STEP_MESSAGES = 10_000  # about the most that one graph releases in one step
+STEP_MESSAGES = 5000  # about the most that one graph releases in one step
 
 
 class Forget(Struct):

@@ -78,10 +78,10 @@ class Worker(Thread):
             try:
                 with ExitStack() as clients:
                     self._serve(Session(self._site, self._partitions, folder, clients), folder)
-            except errors.KafkaError as error:
+            except (errors.KafkaError, TimeoutError) as error:
                 if isinstance(error, _LASTING):
                     raise
-                log.warning("Recovering after trouble with Kafka: %s", error)
+                log.warning("Recovering after trouble with Kafka: %r", error)
                 self._stopping.wait(_RETRY_SECONDS)
 
     def _serve(self, session: Session, folder: ShardFolder) -> None:
