@@ -35,8 +35,8 @@ def tied_ranks(real: ArrayLike, scores: NDArray[Any], counted: Any = True) -> Fl
     2.5
     """
     level = np.asarray(real)[..., np.newaxis]
-    halves = (scores > level).view(np.uint8) + (scores >= level)
-    return 1 + (halves * counted).sum(axis=-1) / 2
+    halves = (scores > level).view(np.uint8) + (scores >= level).view(np.uint8)
+    return 1 + (halves * np.uint8(counted)).sum(axis=-1, dtype=np.uint32) / 2
 
 
 def ranking_metrics(ranks: Floats) -> Metrics:

@@ -16,7 +16,7 @@ from streamlp.evaluation.metrics import Floats, Metrics
 from streamlp.evaluation.results import MODEL
 from streamlp.evaluation.rivals import RIVALS, rival_scores
 from streamlp.graph.records import NONE
-from streamlp.ids import text_of
+from streamlp.ids import Id, text_of
 from streamlp.messages import Messages
 
 if TYPE_CHECKING:
@@ -68,69 +68,77 @@ def rank_batch(
     `draws` holds a number in [0, 1) for each message, which picks its random other destination.
     """
     wanted = wanted & (batch.time >= np.maximum.accumulate(np.maximum(batch.time, model.clock)))
-    found = [np.empty(0, RANKED)]
+    positions = np.flatnonzero(wanted)
+    ranks = _UNSEEN.repeat(len(positions))
+    ranks["position"], ranks["time"] = positions, batch.time[positions]
+    is_ranked = np.zeros(len(ranks), np.bool_)
+
     for time, rows in timestamps(model, batch, wanted, watcher):
         rows_by_sender = defaultdict(list)
         for row in range(rows.start, rows.stop):
-            if model.bipartite or text_of(batch.src[row]) != text_of(batch.dst[row]):
-                rows_by_sender[text_of(batch.src[row])].append(row)
+            sender = text_of(batch.src[row])
+            if model.bipartite or sender != text_of(batch.dst[row]):
+                rows_by_sender[sender].append(row)
         for sender, sent in rows_by_sender.items():
-            chosen = wanted[sent]
-            if chosen.any():
-                ranks = _rank_turn(model, sender, time, batch.dst[sent], chosen, draws[sent])
-                ranks["position"] = np.array(sent)[chosen]
-                found.append(ranks)
-    ranks = np.concatenate(found, dtype=RANKED)
-    return ranks[np.argsort(ranks["position"])]
+            if chosen := [row for row in sent if wanted[row]]:
+                turn = _Turn(model, sender, time, batch.dst[sent].tolist())
+                entries = positions.searchsorted(chosen)
+                turn.rank([ranks[i] for i in entries], batch.dst[chosen].tolist(), draws[chosen])
+                is_ranked[entries] = True
+    return ranks[is_ranked]
 
 
-def _rank_turn(
-    model: "LinkPredictor",
-    src: str,
-    time: float,
-    dst: NDArray[Any],
-    chosen: NDArray[np.bool_],
-    draws: Floats,
-) -> Ranks:
-    """Ranks the chosen ones among all the messages that one sender sends at one time."""
-    nodes, logits = model.standings(src, time)
-    sender, graph = model.ids.number(src, side="src"), model.graph
-    simple, is_linked = rival_scores(graph, sender, time, nodes)
-    scores = np.vstack([logits, simple])
+class _Turn:
+    """Every ranker's scores of every candidate, for all that one sender sends at one time."""
 
-    numbers = model.ids.numbers(dst.tolist(), side="dst")
-    is_other = (nodes != sender) & ~np.isin(nodes, numbers)
-    others = np.flatnonzero(is_other)
-    dst, numbers, draws = dst[chosen], numbers[chosen], draws[chosen]
+    def __init__(self, model: "LinkPredictor", src: str, time: float, dst: list[Id]) -> None:
+        self.model, self.src, self.time = model, src, time
+        self.nodes, logits = model.standings(src, time)
+        sender, graph = model.ids.number(src, "src"), model.graph
+        self.sent_before = 0 if sender == NONE else graph.nodes["sent"]["count"][sender]
+        simple, self.is_linked = rival_scores(graph, sender, time, self.nodes)
+        self.scores = np.concatenate([logits[np.newaxis], simple])
 
-    ranks = np.full(len(dst), _UNSEEN)
-    ranks["time"] = time
-    ranks["sent_before"] = graph.nodes["sent"]["count"][sender] if sender != NONE else 0
-    for ranked, number in zip(ranks, numbers, strict=True):
-        for place in np.flatnonzero(nodes == number):
-            real = ranked["real"] = scores[:, place]
-            ranked["rank"] = metrics.tied_ranks(real, scores, is_other)
-            ranked["is_new_link"] = not is_linked[place]
-            if not is_linked[place]:
-                ranked["new_link_rank"] = metrics.tied_ranks(real, scores, is_other & ~is_linked)
-    if not len(others):
-        return ranks
+        self.is_other = self.nodes != sender
+        self.top = np.where(self.is_other, logits, -np.inf).argmax() if len(logits) else NONE
+        self.places = {id_: self._place(id_) for id_ in dst}
+        self.is_other[[place for place in self.places.values() if place != NONE]] = False
 
-    picks = others[(draws * len(others)).astype(int)]
-    top = np.argmax(np.where(nodes == sender, -np.inf, logits))
-    ranks["other"], ranks["top_was_right"] = scores[:, picks].T, numbers == nodes[top]
+    def _place(self, dst: Id) -> int:
+        [places] = (self.nodes == self.model.ids.number(dst, "dst")).nonzero()
+        return places[0] if len(places) else NONE
 
-    # Logits compare only within one turn. A probability says "yes" if it beats a blind guess.
-    asked = [*dst, *map(model.ids.name, nodes[[*picks, top]].tolist())]
-    probabilities = _probabilities(model, src, asked, time)
-    with np.errstate(divide="ignore"):
-        real, other = np.log(probabilities[:-1] * (len(others) + 1)).reshape(2, -1)
-    ranks["real"][:, 0] = np.where(np.isinf(ranks["rank"][:, 0]), -np.inf, real)
-    ranks["other"][:, 0], ranks["top_probability"] = other, probabilities[-1]
-    return ranks
+    def rank(self, records: list[Any], dst: list[Id], draws: Floats) -> None:
+        """Fills in the RANKED records of messages to these destinations."""
+        for record, id_ in zip(records, dst, strict=True):
+            record["sent_before"] = self.sent_before
+            if (place := self.places[id_]) != NONE:
+                real = record["real"] = self.scores[:, place]
+                record["rank"] = metrics.tied_ranks(real, self.scores, self.is_other)
+                record["top_was_right"] = place == self.top
+                record["is_new_link"] = is_new = not self.is_linked[place]
+                if is_new:
+                    strangers = self.is_other & ~self.is_linked
+                    record["new_link_rank"] = metrics.tied_ranks(real, self.scores, strangers)
+        self._add_random_others(records, dst, draws)
+
+    def _add_random_others(self, records: list[Any], dst: list[Id], draws: Floats) -> None:
+        [others] = self.is_other.nonzero()
+        if not len(others):
+            return
+        picks = [others[int(draw * len(others))] for draw in draws.tolist()]
+        asked = dst + [self.model.ids.name(self.nodes[place]) for place in (*picks, self.top)]
+        probabilities = _probabilities(self.model, self.src, asked, self.time)
+        # Logits compare only within one turn. A probability says "yes" if it beats a blind guess.
+        lifts = np.log(np.maximum(probabilities * (len(others) + 1), 1e-300))
+        for i, (record, pick) in enumerate(zip(records, picks, strict=True)):
+            record["other"], record["top_probability"] = self.scores[:, pick], probabilities[-1]
+            record["other"][0] = lifts[len(dst) + i]
+            if self.places[dst[i]] != NONE:
+                record["real"][0] = lifts[i]
 
 
-def _probabilities(model: "LinkPredictor", src: str, dst: list[Any], time: float) -> Floats:
+def _probabilities(model: "LinkPredictor", src: str, dst: list[Id], time: float) -> Floats:
     """The model's scores, given that the message is not to the sender: those are left out."""
     if model.bipartite or not model.self_links:
         return model.score_many(src, dst, time)
