@@ -9,6 +9,7 @@ from streamlp.cli.recommend import recommend
 from streamlp.cli.replay import replay
 from streamlp.cli.serve import serve
 from streamlp.cli.simulate import simulate
+from streamlp.cli.study import study
 
 app = typer.Typer(
     help="Streaming link prediction: who will write to whom next.",
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.command()(replay)
 app.command()(recommend)
 app.command()(simulate)
+app.add_typer(study, name="study")
 app.command()(serve)
 app.command()(produce)
 

@@ -1,0 +1,213 @@
+"""Paper A's tables, plots and claims, from the scores that each classifier gave."""
+
+from typing import Any
+
+import numpy as np
+
+from streamlp.compiled import Array
+from streamlp.evaluation.metrics import Metrics, auc, confusion_metrics
+from streamlp.evaluation.results import title
+from streamlp.formatting import percent
+from streamlp.studies import a_published as published
+from streamlp.studies.a_classifiers import CLASSIFIERS, FOLDS
+from streamlp.studies.a_samples import ALPHAS, WEIGHTED, Population
+from streamlp.studies.findings import (
+    Cell,
+    Claim,
+    Findings,
+    Plot,
+    Table,
+    figure_row,
+    lead,
+    roc_line,
+    with_best_marked,
+)
+
+# Probabilities [link or not, sample], by feature set and classifier, or by measure and alpha.
+Scores = dict[tuple[str, Any], Array]
+Results = dict[tuple[str, Any], Metrics]
+
+EXTRAS = {"prequential": "Prequential", "alone": "No degrees", "same_sender": "Same sender"}
+_METRICS = ["auc", "accuracy", "kappa", "precision", "sensitivity", "specificity"]
+
+
+def findings(scores: Scores, sets: list[str], population: Population) -> Findings:
+    results = {key: _metrics(one) for key, one in scores.items()}
+    size = scores["all", "RF"].shape[1]
+    best = {name: max(results[name, one]["auc"] for one in CLASSIFIERS) for name in sets}
+    return Findings(
+        paper="A",
+        summary=f"{size:,} of the {population.links:,} links among {population.nodes:,} nodes, "
+        f"against as many never-linked pairs, under {FOLDS}-fold cross-validation.",
+        headlines=[
+            ("The paper's best AUC", f"{published.BEST['auc']:.3f}", "On CollegeMsg"),
+            ("Its measures, here", f"{best['all']:.3f}", "With degrees; best classifier"),
+            ("With streamlp's features", f"{best['everything']:.3f}", "Best classifier"),
+            (
+                "Learning online",
+                f"{results['everything', 'prequential']['auc']:.3f}",
+                "The same features, scored first",
+            ),
+        ],
+        tables=[
+            _auc_table(results, sets),
+            _extras_table(results, sets),
+            _metrics_table(results),
+            _alpha_table(results),
+        ],
+        plots=_plots(scores, results),
+        claims=_claims(scores, results),
+        notes=_notes(size, population),
+        figures=population._asdict()
+        | {
+            "samples": size,
+            "results": {
+                name: {one: results[name, one] for one in [*CLASSIFIERS, *EXTRAS]} for name in sets
+            },
+            "weak_ties": {
+                name: [{"alpha": alpha} | results[name, alpha] for alpha in ALPHAS]
+                for name in WEIGHTED
+            },
+            "published": {
+                "auc": {
+                    name: dict(zip(CLASSIFIERS, row, strict=True))
+                    for name, row in published.AUC.items()
+                },
+                "best": published.BEST,
+                "best_alpha": published.BEST_ALPHA,
+            },
+        },
+    )
+
+
+def _metrics(scores: Array) -> Metrics:
+    return {"auc": auc(*scores)} | confusion_metrics(*(scores > 0.5))
+
+
+def _theirs(value: float | None) -> str:
+    return "" if value is None else f"{value:.3f}".removeprefix("0")
+
+
+def _auc_table(results: Results, sets: list[str]) -> Table:
+    rows = {
+        name: figure_row(
+            [results[name, one]["auc"] for one in CLASSIFIERS],
+            [_theirs(value) for value in published.AUC.get(name, ())],
+        )
+        for name in sets
+    }
+    note = (
+        "Beside each figure is the paper's, for CollegeMsg. Every set also holds both degrees. "
+        "default is streamlp's activity features; everything adds all local measures and neumann."
+    )
+    return Table("AUC by feature set", note, ["Features", *CLASSIFIERS], with_best_marked(rows))
+
+
+def _extras_table(results: Results, sets: list[str]) -> Table:
+    rows = {name: figure_row([results[name, one]["auc"] for one in EXTRAS]) for name in sets}
+    note = (
+        "Prequential: the built-in online classifier goes through the samples in time order, "
+        "scoring before it learns. No degrees: GBM on the set alone. Same sender: GBM, where each "
+        "never-linked pair has its link's sender, so that who is active tells nothing."
+    )
+    headings = ["Features", *EXTRAS.values()]
+    return Table("AUC under other conditions", note, headings, with_best_marked(rows))
+
+
+def _metrics_table(results: Results) -> Table:
+    rows = {
+        f"{one}, {name}": figure_row(
+            [results[name, one][metric] for metric in _METRICS],
+            [_theirs(published.BEST.get(m)) for m in _METRICS if (name, one) == ("all", "RF")],
+        )
+        for name in ("all", "everything")
+        for one in CLASSIFIERS
+    }
+    note = "At a threshold of 0.5, with the paper's figures for its best row. --json has every set."
+    return Table("All six metrics", note, ["", *map(title, _METRICS)], with_best_marked(rows))
+
+
+def _best_alpha(results: Results, name: str) -> float:
+    """Among equals, the one nearest to the plain weights."""
+    return max(reversed(ALPHAS), key=lambda alpha: results[name, alpha]["precision"])
+
+
+def _alpha_table(results: Results) -> Table:
+    rows = {}
+    for name in WEIGHTED:
+        best = _best_alpha(results, name)
+        precisions = [results[name, alpha]["precision"] for alpha in (best, 0.0, 1.0)]
+        ours = Cell(f"{best:+.1f}", f"{published.BEST_ALPHA[name]:+.1f}")
+        rows[name] = [ours, *figure_row(precisions)]
+    note = "Precision of GLM on the measure and both degrees. Beside the best alpha is the paper's."
+    headings = ["Measure", "Best alpha", "At best", "At 0", "At 1"]
+    return Table("Weak ties", note, headings, rows)
+
+
+def _plots(scores: Scores, results: Results) -> list[Plot]:
+    axes = ("False positive rate", "True positive rate")
+    sets = ["everything", "all", "all_but_recency", "recencies", "neumann", "aa"]
+    by_set = {name: roc_line(*scores[name, "RF"]) for name in sets}
+    by_classifier = {one: roc_line(*scores["all", one]) for one in reversed(CLASSIFIERS)}
+    sweep = {
+        name: (np.array(ALPHAS), np.array([results[name, alpha]["precision"] for alpha in ALPHAS]))
+        for name in WEIGHTED
+    }
+    return [
+        Plot("ROC by feature set", "With the random forest.", *axes, by_set, is_roc=True),
+        Plot("ROC by classifier", "On all the paper's measures.", *axes, by_classifier, True),
+        Plot("Weak ties", "Below 0, light links count for more.", "alpha", "Precision", sweep),
+    ]
+
+
+def _claims(scores: Scores, results: Results) -> list[Claim]:
+    def by_auc(text: str, better: tuple[str, str], worse: tuple[str, str]) -> Claim:
+        return Claim(text, "AUC", lead(_auc, scores[better], scores[worse]))
+
+    def by_forest(better: str, worse: str) -> Claim:
+        return by_auc(f"{better} beats {worse}", (better, "RF"), (worse, "RF"))
+
+    def highest(keys: list[tuple[str, str]]) -> tuple[str, str]:
+        return max(keys, key=lambda key: results[key]["auc"])
+
+    singles = [
+        name for name in published.AUC if name not in ("recencies", "all_but_recency", "all")
+    ]
+    single, _ = highest([(name, "RF") for name in singles])
+    runner_up = highest([("all", one) for one in CLASSIFIERS if one != "RF"])
+    return [
+        by_auc("recencies beat any one measure", ("recencies", "RF"), (single, "RF")),
+        by_forest("all", "all_but_recency"),
+        *(by_forest(kind + name, name) for kind in ("t", "w", "wt") for name in ("cn", "aa", "ra")),
+        by_auc("RF is the best classifier", ("all", "RF"), runner_up),
+        *(
+            Claim(
+                f"{name}: alpha {alpha} beats 1",
+                "precision",
+                lead(_precision, scores[name, alpha], scores[name, 1.0]),
+            )
+            for name, alpha in published.BEST_ALPHA.items()
+        ),
+    ]
+
+
+def _auc(scores: Array, rows: Array) -> float:
+    return auc(*scores[:, rows])
+
+
+def _precision(scores: Array, rows: Array) -> float:
+    return confusion_metrics(*(scores[:, rows] > 0.5))["precision"]
+
+
+def _notes(size: int, population: Population) -> list[str]:
+    fewer = f"; this run took {size:,}" if size < population.by_formula else ""
+    named = "; ".join(f"{name} is {what}" for name, what in CLASSIFIERS.items())
+    return [
+        f"The paper's formula gives {population.by_formula:,} samples of each class{fewer}.",
+        "A link is described just before its first message. Its counterpart is a pair of nodes "
+        "known at that moment which never exchange a message. Features are on a log scale.",
+        f"{percent(population.newcomer_share)} of the links have an end that is new, which no "
+        "counterpart has: those are easy for any classifier.",
+        f"The classifiers are scikit-learn's: {named}.",
+        "Claims about feature sets are tested with RF, the paper's best classifier.",
+    ]
