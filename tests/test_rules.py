@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from streamlp import LinkPredictor
 from streamlp.features.stage import MOST_WAITING
+from streamlp.simulation import simulate
 from tests.streams import (
     Recorder,
     behaviour,
@@ -220,6 +221,14 @@ class TestScoresAreProbabilities:
             assert ((scores >= 0) & (scores <= 1)).all()
             any_newcomer = scores[-1] * (20 + math.sqrt(len(known)))
             assert scores[:-1].sum() + any_newcomer == pytest.approx(1, abs=0.2)
+
+    def test_and_so_they_do_in_a_large_graph_of_small_circles(self):
+        model = LinkPredictor()
+        model.learn_many(*simulate(100_000, 10_000))
+        time, known = model.clock + 1, model.ids.names
+        scores = np.array([model.score_many(src, [*known, "new"], time) for src in known[::250]])
+        sums = scores[:, :-1].sum(axis=1) + scores[:, -1] * (20 + math.sqrt(len(known)))
+        assert np.mean(abs(sums - 1) < 0.2) >= 0.85  # the normaliser is an estimate
 
     @every_kind
     def test_a_score_is_the_same_in_any_company(self, kind):

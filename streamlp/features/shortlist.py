@@ -5,15 +5,15 @@ import numpy as np
 from streamlp.block import CANDIDATE
 from streamlp.compiled import Array, kernel
 from streamlp.features.rivals import draw, most_drawn
+from streamlp.features.second_hops import MOST_SECOND_HOPS, add_second_hops
 from streamlp.features.stage import Stage
-from streamlp.features.viewpoint import enter, leave, recent_contacts
+from streamlp.features.viewpoint import enter, leave
 from streamlp.graph.links import find_pair, is_known
-from streamlp.graph.records import COMPANIONS, CONTACTS, NONE, Graph
+from streamlp.graph.records import CONTACTS, NONE, Graph
 from streamlp.graph.update import destination_pool
 
 _EFFORT = 60.0
 _EFFORT_PER_PLACE = 4.0
-_SECOND_HOPS = CONTACTS * (CONTACTS + COMPANIONS)
 
 
 def all_destinations(graph: Graph) -> Array:
@@ -28,7 +28,7 @@ def shortlist(stage: Stage, sender: int, time: float, k: int, new_only: bool) ->
     known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
     effort = _EFFORT + _EFFORT_PER_PLACE * min(k, known)
     while True:
-        drawn = np.empty(most_drawn(effort) + _SECOND_HOPS, CANDIDATE)
+        drawn = np.empty(most_drawn(effort) + MOST_SECOND_HOPS, CANDIDATE)
         nodes = np.unique(drawn["node"][: _gather(stage, sender, time, effort, new_only, drawn)])
         if len(nodes) >= k or effort >= known:  # at that effort, every node is drawn
             return nodes
@@ -43,15 +43,8 @@ def _gather(
     enter(graph, view, src, time, destination_pool(graph))
     sender = view.moment[0].sender
     count = draw(graph, view, effort, graph.totals[0].seed, drawn)
+    count, _ = add_second_hops(graph, view, CONTACTS, drawn, count)
     leave(graph, view)
-    for rank in range(recent_contacts(graph, sender)):
-        contact = graph.contacts[sender, rank].node
-        for second in range(0 if graph.totals[0].bipartite else CONTACTS):
-            drawn[count].node = graph.contacts[contact, second].node
-            count += 1
-        for second in range(COMPANIONS):
-            drawn[count].node = graph.companions[contact, second]
-            count += 1
 
     kept = 0
     for position in range(count):

@@ -13,6 +13,7 @@ from streamlp.block import LEARN, SAMPLE, SCORE, Block, room
 from streamlp.compiled import Array, Record, inline, kernel, record
 from streamlp.features.activity import describe_node, describe_pair
 from streamlp.features.rivals import assess, draw, most_drawn
+from streamlp.features.second_hops import MOST_SECOND_HOPS, add_second_hops
 from streamlp.features.viewpoint import Viewpoint, enter, leave
 from streamlp.graph.links import is_known
 from streamlp.graph.records import NONE, Graph
@@ -28,11 +29,12 @@ DESCRIBE_SENDER = 4  # likewise for the model of who sends next
 KEEP = 8  # learn it
 
 LEAST_EFFORT, MOST_EFFORT = 12.0, 96.0
+_EFFORT_PER_CONTACT = 3.0  # whose own contacts are all in the sample
 _SENDER_EFFORT = 0.5
 _SENDER_LESSONS = 4096  # who sends next is learned from every message at first, then from a share
 _LEAST_SENDER_SHARE = 1 / 8
 _LEARNING_ROOM = most_drawn(1) + 1
-SAMPLE_ROOM = most_drawn(MOST_EFFORT) + 1
+SAMPLE_ROOM = most_drawn(MOST_EFFORT) + MOST_SECOND_HOPS + 1
 
 PROGRESS = record(
     waiting="i8",
@@ -204,9 +206,13 @@ def _add_sample(graph: Graph, view: Viewpoint, block: Block) -> Record:
     stray = 1.0 if sender == NONE else graph.nodes[sender].stray
     effort = max(LEAST_EFFORT, MOST_EFFORT * min(1.0, stray))
     seed = scramble(totals.seed if sender == NONE else graph.nodes[sender].key, ~totals.messages)
-    size = draw(graph, view, effort, seed, block.candidates[block.fill[0].rows :])
+    drawn = block.candidates[block.fill[0].rows :]
+    # In a large graph a draw would seldom meet a second hop, and then make far too much of it.
+    contacts = int((effort - LEAST_EFFORT) / _EFFORT_PER_CONTACT)
+    size = draw(graph, view, effort, seed, drawn)
+    size, certain = add_second_hops(graph, view, contacts, drawn, size)
     group = _add_group(block, view, SAMPLE, size)
-    group.effort = effort
+    group.effort, group.certain = effort, certain
     return group
 
 
