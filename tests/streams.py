@@ -22,7 +22,9 @@ KINDS = {
     "self_links": {"self_links": True},
     "retention": {"retention": 40, "step": 10, "window": 3},
     "plug_in": {},
+    "measures": {"features": "default, aa"},
 }
+every_graph = pytest.mark.parametrize("kind", list(KINDS)[:5])  # the others differ in classifying
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from streamlp import LinkPredictor, engine
-from tests.streams import KINDS, Recorder, behaviour, chatter, columns, learned, new_model
+from tests.streams import Recorder, behaviour, chatter, columns, every_graph, learned, new_model
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "plug_in"])
+@every_graph
 def test_a_long_batch_on_two_threads_equals_short_ones_on_one(kind):
     rows = chatter(5000, 150)
     rows[1000:4000] = [(src, dst, rows[1000][2], w) for src, dst, _, w in rows[1000:4000]]

@@ -1,15 +1,12 @@
 """Feature rows against their definitions."""
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 
 from streamlp.engine import numbered
 from streamlp.graph.update import LONG_AGO
 from tests.graph.naive import NaiveGraph, last
-from tests.streams import KINDS, chatter, learned, streams
-
-every_graph = pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "plug_in"])
+from tests.streams import chatter, every_graph, learned, streams
 
 
 def rows_of(model, senders, nodes, time):

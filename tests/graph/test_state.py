@@ -11,9 +11,7 @@ from streamlp.graph.links import find_pair
 from streamlp.graph.records import CONTACTS, NONE
 from streamlp.graph.steps import mean_degree, was_active
 from tests.graph.naive import NaiveGraph, last
-from tests.streams import KINDS, chatter, columns, new_model, streams
-
-every_graph = pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "plug_in"])
+from tests.streams import chatter, columns, every_graph, new_model, streams
 
 
 @kernel
