@@ -106,9 +106,10 @@ class Deployment:
 
     def __init__(self, brokers: str, folder: Path, partitions: int = 1) -> None:
         self.cluster = Cluster(brokers)
-        self.folder = folder
-        self.state = folder / "state"
         self.topic = f"messages-{uuid.uuid4().hex[:8]}"
+        self.folder = folder / self.topic
+        self.folder.mkdir()
+        self.state = self.folder / "state"
         self.output = f"{self.topic}-predictions"
         self.admin = self.cluster.admin()
         ensure_topic(self.admin, self.topic, partitions)

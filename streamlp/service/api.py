@@ -119,12 +119,13 @@ def _watching_routes(backend: Backend, monitor: Monitor) -> APIRouter:
     @router.get("/status")
     def status(graph: GraphKey = "") -> dict[str, Any]:
         """What the live page shows: this copy, and one of its graphs (by default the busiest)."""
-        graphs = backend.graphs()
+        progress, graphs = backend.progress(), backend.graphs()
         keys = sorted(graphs, key=lambda key: -graphs[key].counts.messages)
         shown = graph or next(iter(keys), None)
         return {
             "source": backend.source,
-            **backend.progress()._asdict(),
+            **progress._asdict(),
+            "rejected": sum(progress.rejected.values()),
             "history": list(monitor.history),
             "graphs": keys[:LISTED_GRAPHS],
             "graph": None if shown is None else _describe(shown, backend.graph(shown)),

@@ -1,5 +1,6 @@
 """What the HTTP API needs of whatever feeds the graphs: the Kafka service, or a paced replay."""
 
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from streamlp.ids import Side
@@ -10,7 +11,7 @@ class Progress(NamedTuple):
     ready: bool
     lag: int = 0  # records not yet read
     held: int = 0  # messages in reorder buffers
-    rejected: int = 0
+    rejected: Mapping[int, int] = {}  # records set aside, by shard
 
 
 class NotReady(Exception):

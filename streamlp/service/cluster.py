@@ -13,6 +13,15 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 5
+# Trying again cannot mend these.
+_LASTING = (
+    errors.AuthorizationError,
+    errors.CorruptRecordError,
+    errors.InvalidTransactionTimeoutError,
+    errors.MessageSizeTooLargeError,
+    errors.UnsupportedCodecError,
+    errors.UnsupportedVersionError,
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,17 @@ def plain_errors() -> Iterator[None]:
         yield
     except errors.KafkaError as error:
         raise ConnectionError(f"Kafka: {error}") from error
+
+
+@contextmanager
+def riding_out_trouble() -> Iterator[None]:
+    """Only logs a failure that may be over when the caller tries again."""
+    try:
+        yield
+    except (errors.KafkaError, TimeoutError) as error:
+        if isinstance(error, _LASTING):
+            raise
+        log.warning("Trying again after trouble with Kafka: %r", error)
 
 
 class Topic(NamedTuple):

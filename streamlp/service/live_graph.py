@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +19,7 @@ from streamlp.predictor import LinkPredictor
 from streamlp.snapshot import read_notes
 
 RECENT_ALERTS = 50
+_RANKING_SHARE = 0.03  # of the wall clock
 _TURN = 2000  # messages learned while queries wait
 
 
@@ -53,7 +54,7 @@ class LiveGraph:
         model.close_timestamp()
         self.model = model
         self.budget = budget
-        self.quality = RollingQuality()
+        self.quality = RollingQuality(time_share=_RANKING_SHARE)
         self._alerts: deque[Alert] = deque(maxlen=RECENT_ALERTS)
         self._lock = Lock()
         self.counts = self._count()  # these, and the quality, can be read without the lock
@@ -127,6 +128,12 @@ class LiveGraph:
             for src in set(senders)
         }
         return [tops[src] for src in senders]
+
+
+def share_ranking_time(graphs: Collection[LiveGraph]) -> None:
+    """However many graphs there are, their rolling quality takes as long as that of one."""
+    for graph in graphs:
+        graph.quality.time_share = _RANKING_SHARE / len(graphs)
 
 
 def warm_up() -> None:

@@ -53,7 +53,11 @@ class Monitor(Collector):
         yield GaugeMetricFamily("streamlp_messages_per_second", "In the last second.", rate)
         yield GaugeMetricFamily("streamlp_lag", "Input offsets not yet read.", progress.lag)
         yield GaugeMetricFamily("streamlp_held", "Messages in reorder buffers.", progress.held)
-        yield CounterMetricFamily("streamlp_rejected", "Records set aside.", progress.rejected)
+        # Labelled, so that a count that moves to another copy does not look like a rise or a reset.
+        rejected = CounterMetricFamily("streamlp_rejected", "Records set aside.", labels=["shard"])
+        for shard, count in progress.rejected.items():
+            rejected.add_metric([str(shard)], count)
+        yield rejected
         for name, (kind, meaning) in _COUNTS.items():
             counts = kind(f"streamlp_{name}", meaning, labels=["graph"])
             for key, graph in graphs.items():

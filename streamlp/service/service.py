@@ -2,20 +2,25 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
 from threading import Event
 
 from kafka import KafkaAdminClient, errors
-from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
-from kafka.structs import MemberState
 
 from streamlp.ids import Side
 from streamlp.service.backend import Elsewhere, NotReady, Progress, UnknownGraph
-from streamlp.service.cluster import Topic, ensure_topic, find_topic, plain_errors
+from streamlp.service.cluster import (
+    Topic,
+    ensure_topic,
+    find_topic,
+    plain_errors,
+    riding_out_trouble,
+)
 from streamlp.service.folder import StateFolder
 from streamlp.service.journal import JOURNAL_CONFIGS, Superseded
-from streamlp.service.live_graph import LiveGraph, warm_up
+from streamlp.service.live_graph import LiveGraph, share_ranking_time, warm_up
+from streamlp.service.membership import Membership
 from streamlp.service.outputs import Outlet
 from streamlp.service.records import ONLY_GRAPH
 from streamlp.service.session import Site
@@ -28,7 +33,6 @@ log = logging.getLogger(__name__)
 STOP_SECONDS = 25.0  # within the 30 that Kubernetes allows by default
 _TICK_SECONDS = 0.2
 _TOPIC_CHECK_SECONDS = 5.0
-_SESSION_TIMEOUT_MS = 6000  # the least that brokers allow by default
 
 
 class Service:
@@ -50,23 +54,32 @@ class Service:
             topic = self._input_topic(admin)
             site = self._prepare(admin, topic, resources)
             warm_up()
-            assignment = self._join(resources) if self._settings.many_graphs else None
+            group = None
+            if self._settings.many_graphs:
+                group = resources.enter_context(closing(Membership(self._settings)))
             checked = time.monotonic()
             try:
                 while not stopping.is_set():
-                    if time.monotonic() - checked > _TOPIC_CHECK_SECONDS:
-                        topic, checked = self._look_again(admin, topic), time.monotonic()
-                    shards = assignment() if assignment else {tuple(range(topic.partitions))}
-                    if shards is not None:
-                        self._run_only(shards, site)
+                    with riding_out_trouble():
+                        shards = group.shards() if group else {tuple(range(topic.partitions))}
+                        if shards is not None:
+                            self._run_only(shards, site)
+                        if time.monotonic() - checked > _TOPIC_CHECK_SECONDS:
+                            checked = time.monotonic()
+                            topic = self._look_again(admin, topic)
+                    share_ranking_time(self.graphs().values())
                     stopping.wait(_TICK_SECONDS)
             finally:
                 self._stop(list(self._workers), drain=stopping.is_set())
 
     def progress(self) -> Progress:
-        shards = [Progress(self._assigned)] + [w.progress() for w in self._workers.copy().values()]
-        ready, *counts = zip(*shards, strict=True)
-        return Progress(all(ready), *map(sum, counts))
+        shards = [worker.progress() for worker in self._workers.copy().values()]
+        return Progress(
+            ready=self._assigned and all(shard.ready for shard in shards),
+            lag=sum(shard.lag for shard in shards),
+            held=sum(shard.held for shard in shards),
+            rejected={n: count for shard in shards for n, count in shard.rejected.items()},
+        )
 
     def graphs(self) -> dict[str, LiveGraph]:
         sessions = filter(None, (worker.session for worker in self._workers.copy().values()))
@@ -108,11 +121,8 @@ class Service:
 
     def _look_again(self, admin: KafkaAdminClient, known: Topic) -> Topic:
         """The input topic with any partitions that it has gained."""
-        try:
-            # A broker that is starting may not know the topic yet.
-            topic = find_topic(admin, self._settings.topics.input) or known
-        except errors.KafkaError:
-            return known
+        # A broker that is starting may not know the topic yet.
+        topic = find_topic(admin, self._settings.topics.input) or known
         if topic.id != known.id:
             raise ValueError(f"the topic {self._settings.topics.input} was deleted and made anew")
         return max(topic, known)
@@ -139,33 +149,6 @@ class Service:
         ensure_topic(admin, topics.journal, shards, JOURNAL_CONFIGS)
         self._state = state
         return Site(settings, state, admin, outlets[0], outlets[1], self._address)
-
-    def _join(self, resources: ExitStack) -> Callable[[], set[tuple[int, ...]] | None]:
-        """Joins the consumer group, only to learn which partitions are this copy's.
-
-        Safety does not rest on the group: whoever opens a shard stops its previous owner.
-        """
-        member = self._settings.cluster.consumer(
-            group_id=self._settings.topics.group,
-            partition_assignment_strategy=[StickyPartitionAssignor],
-            session_timeout_ms=_SESSION_TIMEOUT_MS,
-            heartbeat_interval_ms=500,
-            metadata_max_age_ms=_TOPIC_CHECK_SECONDS * 1000,
-            auto_offset_reset="latest",
-        )
-        resources.callback(member.close, autocommit=False, timeout_ms=2000)
-        member.subscribe([self._settings.topics.input])
-
-        def assignment() -> set[tuple[int, ...]] | None:
-            member.poll(timeout_ms=_TICK_SECONDS * 1000, max_records=1)
-            places = member.assignment()
-            with suppress(KeyError):  # the group has moved on meanwhile
-                member.pause(*places)
-                if member.group_metadata().state == MemberState.STABLE:
-                    return {(place.partition,) for place in places}
-            return None
-
-        return assignment
 
     def _run_only(self, shards: set[tuple[int, ...]], site: Site) -> None:
         ended = [shard for shard, worker in self._workers.items() if not worker.is_alive()]

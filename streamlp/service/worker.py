@@ -7,9 +7,8 @@ from contextlib import ExitStack
 from queue import SimpleQueue
 from threading import Event, Thread
 
-from kafka import errors
-
 from streamlp.service.backend import NotReady, Progress
+from streamlp.service.cluster import riding_out_trouble
 from streamlp.service.folder import ShardFolder
 from streamlp.service.journal import Superseded
 from streamlp.service.session import Session, Site
@@ -20,15 +19,6 @@ log = logging.getLogger(__name__)
 _RETRY_SECONDS = 1.0
 _FORGET_SECONDS = 60.0
 _SILENT_BROKER_SECONDS = 10.0
-# No new session can mend these.
-_LASTING = (
-    errors.AuthorizationError,
-    errors.CorruptRecordError,
-    errors.InvalidTransactionTimeoutError,
-    errors.MessageSizeTooLargeError,
-    errors.UnsupportedCodecError,
-    errors.UnsupportedVersionError,
-)
 
 
 class Worker(Thread):
@@ -51,7 +41,8 @@ class Worker(Thread):
         if session is None:
             return Progress(ready=False)
         ready = time.monotonic() - session.intake.answered < _SILENT_BROKER_SECONDS
-        return Progress(ready, session.intake.lag, session.shard.held, session.shard.rejected)
+        rejected = {self._partitions[0]: session.shard.rejected}
+        return Progress(ready, session.intake.lag, session.shard.held, rejected)
 
     def forget(self, forget: Forget) -> None:
         done: Future[None] = Future()
@@ -75,14 +66,9 @@ class Worker(Thread):
 
     def _keep_running(self, folder: ShardFolder) -> None:
         while self._goes_on(folder):
-            try:
-                with ExitStack() as clients:
-                    self._serve(Session(self._site, self._partitions, folder, clients), folder)
-            except (errors.KafkaError, TimeoutError) as error:
-                if isinstance(error, _LASTING):
-                    raise
-                log.warning("Recovering after trouble with Kafka: %r", error)
-                self._stopping.wait(_RETRY_SECONDS)
+            with riding_out_trouble(), ExitStack() as clients:
+                self._serve(Session(self._site, self._partitions, folder, clients), folder)
+            self._stopping.wait(_RETRY_SECONDS)
 
     def _serve(self, session: Session, folder: ShardFolder) -> None:
         self.session = session

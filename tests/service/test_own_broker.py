@@ -9,7 +9,6 @@ import sys
 import pytest
 
 from replay.broker import JARS, PASSWORD, USER, local_broker
-from replay.broker.harness import wait_for
 from tests.service.expected import halves, undisturbed, verdicts
 
 
@@ -61,18 +60,21 @@ def test_a_wrong_password_certificate_or_address_is_named(broker, deploy):
             assert "Traceback" not in service.log
 
 
-def test_it_rides_out_a_broker_restart(broker, deploy, stream):
-    kafka = deploy(partitions=2, brokers=broker.address)
+def test_it_rides_out_a_broker_restart_with_one_graph_or_many(broker, deploy, stream):
+    plain, keyed = (deploy(partitions=2, brokers=broker.address) for _ in range(2))
+    services = [plain.serve(), keyed.serve("--graph-key", "graph")]
     first, second = halves(stream)
-    service = kafka.serve().ready()
-    kafka.play(first)
-    wait_for(lambda: service.status()["graph"]["messages"], pause=0.01)
-    broker.stop(signal.SIGKILL)
-    assert service.http.get("/health").is_success
+    for service in services:
+        service.ready()
+    plain.play(first)
+    keyed.play(first, graph="a")
+    broker.stop(signal.SIGKILL)  # before the last messages are released
+    assert all(service.http.get("/health").is_success for service in services)
     broker.start()
 
-    kafka.reader().at_least(first.size)
-    kafka.play(second)
-    kafka.reader().at_least(stream.size)
-    assert service.end() == 0
-    assert verdicts(kafka.reader().everything()) == undisturbed(stream)
+    for kafka, service, graph in zip((plain, keyed), services, (None, "a"), strict=True):
+        kafka.reader().at_least(first.size)
+        kafka.play(second, graph)
+        kafka.reader().at_least(stream.size)
+        assert service.end() == 0
+        assert verdicts(kafka.reader().everything()) == undisturbed(stream)

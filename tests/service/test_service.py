@@ -56,7 +56,7 @@ def test_a_live_topic(deploy):
     metrics = service.http.get("/metrics").text
     assert 'streamlp_messages_total{graph=""} 5.0' in metrics
     assert 'streamlp_late_total{graph=""} 2.0' in metrics
-    assert "streamlp_rejected_total 5.0" in metrics
+    assert 'streamlp_rejected_total{shard="0"} 5.0' in metrics
 
     kafka.admin.create_partitions({kafka.topic: 3})
     with closing(kafka.cluster.producer()) as producer:
