@@ -84,8 +84,11 @@ class Cluster:
 
     def _unreachable(self, causes: list[BaseException]) -> str:
         for cause in causes:
-            if isinstance(cause, errors.SaslAuthenticationFailedError):
-                return f"{self.brokers} refused the user name or the password of {self.user!r}"
+            # A broker hangs up as it refuses a login, and the client may notice only that.
+            hung_up = self.sasl and "socket disconnected" in str(cause)
+            if hung_up or isinstance(cause, errors.SaslAuthenticationFailedError):
+                advice = "check the password, --user and --sasl"
+                return f"{self.brokers} refused the login of {self.user!r}: {advice}"
             if "CERTIFICATE_VERIFY_FAILED" in str(cause):
                 return f"the certificate of {self.brokers} is not trusted; see --ca-file ({cause})"
         answer = f" ({causes[0]})" if causes else ""

@@ -47,9 +47,7 @@ def test_a_wrong_password_certificate_or_address_is_named(broker, deploy):
         deaf.bind(("127.0.0.1", 0))
         nowhere = f"127.0.0.1:{deaf.getsockname()[1]}"
         attempts = {
-            "refused the user name or the password": kafka.serve(
-                *login(broker), *trusted, env=wrong
-            ),
+            "check the password": kafka.serve(*login(broker), *trusted, env=wrong),
             "is not trusted; see --ca-file": kafka.serve(*login(broker), env=wrong),
             f"cannot reach Kafka at {nowhere}": kafka.serve("--brokers", nowhere),
         }
