@@ -45,13 +45,14 @@ def evaluate(
     log = read_log(source)
     if model is None:
         model = LinkPredictor(self_links=protocol in _PUBLISHED)
-    if protocol == "horizon":
-        return within_horizon(model, log, horizon, part=part, frozen=bool(frozen), watcher=watcher)
-    options: dict[str, Any] = {"part": part, "seed": model.seed % 2**64, "watcher": watcher}
+    options: dict[str, Any] = {"part": part, "watcher": watcher}
     if model.frozen and frozen is False:
         raise ValueError("the model is frozen, so it cannot go on learning")
     if model.frozen or frozen is not None:
         options["frozen"] = model.frozen or frozen
+    if protocol == "horizon":
+        return within_horizon(model, log, horizon, **options)
+    options["seed"] = model.seed % 2**64
     if protocol == "next":
         return next_message(model, log, budget=budget, **options)
     return _PUBLISHED[protocol](model, log.messages(), **options)

@@ -1,6 +1,5 @@
 """The page of `streamlp replay --report`."""
 
-import math
 from collections import Counter
 from typing import Any
 
@@ -78,16 +77,17 @@ def replay_page(run: Run) -> str:
 
 def _headline(evaluation: Evaluation, metric: str) -> dict[str, Any]:
     own, rival = evaluation.estimates[MODEL][metric], evaluation.best_rival(metric)
-    theirs = evaluation.rivals[rival][metric]
-    ahead = Estimate(own.value - theirs, math.nan, math.nan)
-    if evaluation.scored_ranks is not None:
+    theirs = evaluation.estimates[rival][metric]
+    if evaluation.scored_ranks is None:  # with no figures per message, take the cautious interval
+        ahead = Estimate(own.value - theirs.value, own.low - theirs.high, own.high - theirs.low)
+    else:
         ahead = lead(evaluation.scored_ranks, rival, metric)
     return {
         "metric": metric,
         "meaning": _MEANINGS.get(metric, ""),
         "estimate": own,
         "rival": rival,
-        "rival_value": theirs,
+        "rival_value": theirs.value,
         "lead": ahead,
     }
 
