@@ -35,7 +35,7 @@ def disturb(
     service, recoveries = kafka.serve().ready(), []
     for number, blow in enumerate(blows, 1):
         due = 0.9 * size * number / len(blows)
-        wait_for(lambda: learned(service) >= due, seconds=600)  # noqa: B023
+        wait_for(lambda: learned(service) >= due, 600, pause=0.2)  # noqa: B023
         time.sleep(chance.uniform(0, 0.2))
         print(f"{blow} at {learned(service):,} messages", file=sys.stderr)
         if blow == "restart":
@@ -46,7 +46,7 @@ def disturb(
             began = time.monotonic()
             service = kafka.serve().ready()
             recoveries.append(time.monotonic() - began)
-    wait_for(lambda: learned(service) >= size, seconds=600)
+    wait_for(lambda: learned(service) >= size, 600, pause=0.2)
     return service, recoveries
 
 

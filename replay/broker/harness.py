@@ -60,7 +60,7 @@ class Command:
         return {}
 
     def ready(self) -> "Command":
-        wait_for(lambda: self.status().get("ready"), seconds=300)  # it may have to compile
+        wait_for(lambda: self.status().get("ready"), 300, pause=0.1)  # it may have to compile
         return self
 
     def end(self, how: signal.Signals | None = signal.SIGTERM) -> int:

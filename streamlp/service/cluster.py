@@ -2,6 +2,7 @@
 
 import logging
 import ssl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka.net.compat import KafkaNetClient
 
 log = logging.getLogger(__name__)
 
@@ -61,8 +63,14 @@ class Cluster:
         return KafkaConsumer(**self._settings() | safe | settings)
 
     def producer(self, **settings: Any) -> KafkaProducer:
-        batched = {"allow_auto_create_topics": False, "batch_size": 256 * 1024, "linger_ms": 20}
-        return KafkaProducer(**self._settings() | batched | settings, metrics_enabled=False)
+        batched = {
+            "allow_auto_create_topics": False,
+            "batch_size": 256 * 1024,
+            "linger_ms": 20,
+            "metrics_enabled": False,
+            "kafka_client": _RetryingClient,
+        }
+        return KafkaProducer(**self._settings() | batched | settings)
 
     def _settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {
@@ -93,6 +101,21 @@ class Cluster:
                 return f"the certificate of {self.brokers} is not trusted; see --ca-file ({cause})"
         answer = f" ({causes[0]})" if causes else ""
         return f"cannot reach Kafka at {self.brokers}: check the address, --tls and --sasl{answer}"
+
+
+class _RetryingClient(KafkaNetClient):
+    """kafka-python 3.0.13's producer retries a transactional request if `await_ready` is false.
+
+    If it raises instead, as it does while a broker is down, the request is dropped and its
+    transaction never ends.
+    """
+
+    def await_ready(self, node_id: Any, timeout_ms: int = 30_000) -> bool:
+        try:
+            return bool(super().await_ready(node_id, timeout_ms))
+        except errors.KafkaConnectionError:
+            time.sleep(0.05)  # the producer would ask again at once
+            return False
 
 
 class _LoggedErrors(logging.Handler):

@@ -9,6 +9,10 @@ import sys
 import pytest
 
 from replay.broker import JARS, PASSWORD, USER, local_broker
+from streamlp.service.cluster import ensure_topic
+from streamlp.service.journal import Journal
+from streamlp.service.settings import Topics
+from streamlp.service.shard import Step
 from tests.service.expected import halves, undisturbed, verdicts
 
 
@@ -64,11 +68,17 @@ def test_it_rides_out_a_broker_restart_with_one_graph_or_many(broker, deploy, st
     first, second = halves(stream)
     for service in services:
         service.ready()
+    ensure_topic(plain.admin, "other.journal", 1)
+    bystander = Journal(plain.cluster, Topics("in", "other", "rejected"), 0)
+    assert list(bystander.steps(0)) == [Step()]
     plain.play(first)
     keyed.play(first, graph="a")
     broker.stop(signal.SIGKILL)  # before the last messages are released
     assert all(service.http.get("/health").is_success for service in services)
+    bystander.append(Step(), [])  # a transaction that begins while the broker is down
     broker.start()
+    assert bystander.end() == 3  # two steps, and the marker of the first one's commit
+    bystander.close()
 
     for kafka, service, graph in zip((plain, keyed), services, (None, "a"), strict=True):
         kafka.reader().at_least(first.size)
