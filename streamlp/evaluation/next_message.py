@@ -54,17 +54,10 @@ class Plan(NamedTuple):
 
 
 def next_message(
-    model: "LinkPredictor",
-    log: "MessageLog",
-    *,
-    part: str = "test",
-    frozen: bool = False,
-    seed: int = 0,
-    budget: float = DEFAULT_BUDGET,
-    watcher: Watcher = NOBODY,
+    model: "LinkPredictor", log: "MessageLog", *, watcher: Watcher = NOBODY, **options: Any
 ) -> Evaluation:
-    """Teaches the model the stream up to the end of `part`, ranking messages as it goes."""
-    chosen = plan(model, log, part=part, frozen=frozen, seed=seed, budget=budget)
+    """Teaches the model the stream, ranking messages as it goes. `options` are those of `plan`."""
+    chosen = plan(model, log, **options)
     return summarise(rank_segment(model, log, chosen, watcher=watcher), chosen)
 
 
