@@ -1,6 +1,7 @@
 """Where the HTTP API listens, and who may use it."""
 
 import ipaddress
+import re
 import secrets
 import socket
 from dataclasses import dataclass, field
@@ -35,10 +36,11 @@ class Access:
             token.encode(), self.token.encode()
         )
 
-    def expects(self, host: str | None) -> bool:
+    def expects(self, header: str) -> bool:
         """Whether a Host header is ours, and not that of a web site pointing its name at us."""
+        host = re.sub(r":\d*$", "", header).strip("[]").lower()
         ours = urlsplit(self.advertised).hostname if self.advertised else self.host
-        return not self.local or host == ours or _is_loopback(host or "")
+        return not self.local or host == ours or _is_loopback(host)
 
     def listen(self) -> socket.socket:
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET

@@ -26,6 +26,7 @@ from streamlp.service.queries import GraphKey, asking_routes, forgetting_route
 log = logging.getLogger(__name__)
 
 LISTED_GRAPHS = 200
+LARGEST_BODY = 16_384  # bytes
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -69,8 +70,13 @@ def make_app(backend: Backend, access: Access) -> FastAPI:
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        if not access.expects(request.url.hostname):
+        if not access.expects(request.headers.get("host", "")):
             return JSONResponse({"detail": "unknown Host; see --advertise"}, 400)
+        # FastAPI reads a body whole, before it looks at the token.
+        size = int(request.headers.get("content-length", 0))
+        if size > LARGEST_BODY or "transfer-encoding" in request.headers:
+            detail = f"a body needs a Content-Length of at most {LARGEST_BODY:,}"
+            return JSONResponse({"detail": detail}, 413)
         response = await answer(request)
         response.headers.update(_HEADERS)
         return response

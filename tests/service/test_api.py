@@ -79,6 +79,10 @@ def test_forgetting_needs_the_token_and_clears_the_alerts(graph):
     assert all(id not in (alert["src"], alert["dst"]) for alert in alerts)
 
 
+def test_a_large_body_is_refused_unread(graph):
+    assert client_of(graph).post("/forget", content=b" " * 20_000).status_code == 413
+
+
 def test_a_bipartite_forget_needs_a_side():
     client = client_of(LiveGraph(LinkPredictor(bipartite=True), AlertBudget()), token=TOKEN)
     assert client.post("/forget", json={"id": "a"}, headers=AUTHORISED).status_code == 422
@@ -102,7 +106,13 @@ def test_another_address_needs_the_token_for_all_that_tells_of_the_graph(graph):
 
 @pytest.mark.parametrize(
     ("host", "status"),
-    [("localhost:1", 200), ("[::1]:1", 200), ("proxy.test", 200), ("other.test", 400)],
+    [
+        ("localhost:1", 200),
+        ("[::1]:1", 200),
+        ("proxy.test", 200),
+        ("other.test", 400),
+        ("a!b.test:1", 400),
+    ],
 )
 def test_a_foreign_host_header_is_refused(graph, host, status):
     client = client_of(graph, advertised="https://proxy.test")
