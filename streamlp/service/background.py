@@ -17,7 +17,8 @@ class Background:
     def start(self, job: Callable[..., Any], *arguments: Any) -> None:
         """Waits for the job before it, and then returns at once."""
         self.wait()
-        self._outcome = outcome = Future()
+        outcome: Future[Any] = Future()
+        self._outcome = outcome
 
         def run() -> None:
             try:

@@ -9,6 +9,7 @@ from kafka import OffsetAndMetadata, TopicPartition, errors
 
 from streamlp.service.background import Background
 from streamlp.service.cluster import Cluster
+from streamlp.service.folder import Checkpoint
 from streamlp.service.outputs import Output
 from streamlp.service.settings import Topics
 from streamlp.service.shard import Step
@@ -120,18 +121,18 @@ class Journal:
         ]
 
 
-def check_reach(cluster: Cluster, topics: Topics, shard: int, checkpoint: int | None) -> None:
+def check_reach(cluster: Cluster, topics: Topics, shard: int, saved: Checkpoint | None) -> None:
     """Refuses a state folder that this journal does not continue, before any writer is stopped."""
     place = TopicPartition(topics.journal, shard)
     with closing(cluster.consumer(isolation_level="read_uncommitted")) as consumer:
         first = consumer.beginning_offsets([place])[place]
         end = consumer.end_offsets([place])[place]
-    if (end > 0) if checkpoint is None else (checkpoint < first):
+    if (saved.journal_offset < first) if saved else (end > 0):
         raise ValueError(
             f"{topics.output} has been written from another state folder, or from a later state of"
             " this one: give that folder as --state, or choose a new --output-topic"
         )
-    if checkpoint is not None and checkpoint > end:
+    if saved and saved.journal_offset > end:
         raise ValueError(
             f"the topic {topics.journal} lacks steps that the state folder has seen: it has been"
             " deleted or has lost data. Start afresh, with a new --state and --output-topic"

@@ -17,7 +17,7 @@ from kafka import KafkaAdminClient, TopicPartition, errors
 from streamlp.alerts import AlertBudget
 from streamlp.predictor import LinkPredictor
 from streamlp.service.background import Background
-from streamlp.service.folder import ShardFolder, StateFolder
+from streamlp.service.folder import Checkpoint, ShardFolder, StateFolder
 from streamlp.service.intake import Intake
 from streamlp.service.journal import Journal, check_reach
 from streamlp.service.live_graph import LiveGraph
@@ -66,20 +66,11 @@ class Session:
         cluster, topics = settings.cluster, settings.topics
         consumer = clients.enter_context(closing(cluster.consumer()))
         places = [TopicPartition(topics.input, partition) for partition in partitions]
-        checkpoint = folder.checkpoint
-        saved_at = checkpoint.journal_offset if checkpoint else None
-        check_reach(cluster, topics, self._number, saved_at)
-        if checkpoint is None:
-            # Saved before the first step, so that no recovery needs anything from outside.
-            if settings.skip_backlog:
-                self.shard.positions = _by_number(consumer.end_offsets(places))
-            if not settings.many_graphs:
-                self.shard.graph(ONLY_GRAPH)
-            checkpoint = folder.save(self.shard, 0)
+        check_reach(cluster, topics, self._number, folder.checkpoint)
+        if folder.checkpoint:
+            checkpoint = self._restore(folder.checkpoint)
         else:
-            for key, name in checkpoint.snapshots.items():
-                self.shard.graphs[key] = self._load(folder.path / name)
-            self.shard.receive(checkpoint.rest)
+            checkpoint = self._begin(consumer.end_offsets(places) if settings.skip_backlog else {})
 
         self._journal = clients.enter_context(closing(Journal(cluster, topics, self._number)))
         for step in self._journal.steps(checkpoint.journal_offset):
@@ -126,6 +117,19 @@ class Session:
             self._site.admin.delete_records(covered)
         except errors.KafkaError as error:
             log.warning("The journal will be trimmed at a later checkpoint: %s", error)
+
+    def _begin(self, positions: dict[TopicPartition, int]) -> Checkpoint:
+        """Saves a new shard before its first step, so that no recovery needs an outside file."""
+        self.shard.positions = _by_number(positions)
+        if not self._settings.many_graphs:
+            self.shard.graph(ONLY_GRAPH)
+        return self._folder.save(self.shard, 0)
+
+    def _restore(self, checkpoint: Checkpoint) -> Checkpoint:
+        for key, name in checkpoint.snapshots.items():
+            self.shard.graphs[key] = self._load(self._folder.path / name)
+        self.shard.receive(checkpoint.rest)
+        return checkpoint
 
     def _parse(self, records: list[Any]) -> tuple[Step, list[Output]]:
         parse, now = self._settings.format.parse, time.time()

@@ -65,10 +65,12 @@ def test_a_live_topic(deploy):
     assert kafka.reader().at_least(6)[5]["partition"] == 2
 
 
-def test_skewed_partitions_and_aborted_input_give_the_sorted_stream(deploy):
+def test_skewed_compressed_and_aborted_input_gives_the_sorted_stream(deploy):
     kafka = deploy(partitions=2)
     kafka.send(message("a", "b", 1), message("a", "b", 3), partition=0)
-    kafka.send(message("b", "a", 2), message("b", "c", 4), partition=1)
+    for codec, sent in {"lz4": message("b", "a", 2), "zstd": message("b", "c", 4)}.items():
+        with closing(kafka.cluster.producer(compression_type=codec)) as producer:
+            producer.send(kafka.topic, json.dumps(sent).encode() + b" " * 999, partition=1)
     with closing(kafka.cluster.producer(transactional_id=kafka.topic)) as producer:
         producer.init_transactions()
         producer.begin_transaction()
