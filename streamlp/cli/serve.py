@@ -29,7 +29,10 @@ def serve(
         str | None, typer.Option(metavar="NAME", help="Default: OUTPUT-TOPIC.rejected.")
     ] = None,
     top_k: Annotated[
-        int, typer.Option(min=0, max=100, help="Add the sender's k likeliest destinations.")
+        int,
+        typer.Option(
+            min=0, max=100, metavar="K", help="Add the sender's k likeliest destinations."
+        ),
     ] = 0,
     alert_budget: Annotated[float, typer.Option(help="The share of messages to flag.")] = 0.01,
     src_field: Field = "src",
@@ -79,7 +82,8 @@ def serve(
     ] = None,
     seed: Annotated[int, _model(help="The same seed gives the same numbers.")] = 0,
     port: Annotated[
-        int | None, _http(min=0, max=65535, help="Serve the API and the live page here.")
+        int | None,
+        _http(min=0, max=65535, metavar="N", help="Serve the API and the live page here."),
     ] = None,
     host: Annotated[str, _http(metavar="ADDRESS", help="Any other needs a token.")] = "127.0.0.1",
     token_file: Annotated[

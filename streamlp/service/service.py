@@ -1,6 +1,7 @@
 """One copy of the Kafka service: which shards it runs, and where a query should go."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
@@ -33,6 +34,8 @@ log = logging.getLogger(__name__)
 STOP_SECONDS = 25.0  # within the 30 that Kubernetes allows by default
 _TICK_SECONDS = 0.2
 _TOPIC_CHECK_SECONDS = 5.0
+# A copy that has lost a shard hears the group's news first, or it would take the shard back.
+_RETAKE_SECONDS = 2.0
 
 
 class Service:
@@ -45,6 +48,7 @@ class Service:
         self._state: StateFolder | None = None
         self._workers: dict[tuple[int, ...], Worker] = {}
         self._assigned = False
+        self._superseded = -math.inf
 
     def run(self, stopping: Event, address: str | None = None) -> None:
         """Serves until `stopping` is set, then drains and saves. `address` is that of its API."""
@@ -153,6 +157,8 @@ class Service:
     def _run_only(self, shards: set[tuple[int, ...]], site: Site) -> None:
         ended = [shard for shard, worker in self._workers.items() if not worker.is_alive()]
         self._stop({*ended, *self._workers.keys() - shards}, drain=False)
+        if time.monotonic() - self._superseded < _RETAKE_SECONDS:
+            return
         for shard in shards - self._workers.keys():
             self._widen_journal(site.admin, shard[0] + 1)
             self._workers[shard] = Worker(site, shard)
@@ -176,6 +182,7 @@ class Service:
             if worker.is_alive():
                 log.warning("Left %s without a checkpoint; the journal has its steps.", worker.name)
             elif isinstance(worker.failure, Superseded) and self._settings.many_graphs:
+                self._superseded = time.monotonic()
                 log.info("Another copy has taken %s.", worker.name)
             elif worker.failure:
                 raise worker.failure

@@ -6,7 +6,7 @@ import signal
 import numpy as np
 
 from replay.broker.harness import wait_for
-from tests.service.expected import AUTHORISED, TOKEN, message, undisturbed, verdicts
+from tests.service.expected import AUTHORISED, TOKEN, halves, message, undisturbed, verdicts
 
 KEYS = ["north", "south", "east", "west", "../up", "<down>"]
 
@@ -62,3 +62,27 @@ def test_two_copies_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, str
     predictions = kafka.reader().everything()
     for key, messages in streams.items():
         assert verdicts(p for p in predictions if p["graph"] == key) == undisturbed(messages)
+
+
+def test_a_frozen_copy_that_wakes_doubles_nothing_and_joins_again(deploy, stream):
+    kafka = deploy(partitions=2)
+    before, after = halves(stream)
+    sleeper, other = (kafka.serve("--graph-key", "graph") for _ in range(2))
+    keys = ["a", "d"]  # which hash to different partitions
+    for key in keys:
+        kafka.play(before, graph=key)
+    wait_for(lambda: len(graphs_of(sleeper)) == len(graphs_of(other)) == 1)
+    kafka.reader().at_least(2 * before.size)
+
+    sleeper.process.send_signal(signal.SIGSTOP)
+    for key in keys:
+        kafka.play(after, graph=key)
+    kafka.reader().at_least(2 * stream.size)
+    sleeper.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: len(graphs_of(other)) == len(graphs_of(sleeper)) == 1)
+    assert sleeper.status()["graph"]["messages"] == stream.size
+
+    assert sleeper.end() == other.end() == 0
+    predictions = kafka.reader().everything()
+    for key in keys:
+        assert verdicts(p for p in predictions if p["graph"] == key) == undisturbed(stream)
