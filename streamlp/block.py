@@ -20,7 +20,6 @@ GROUP = record(
     sender="i4",
     time="f8",
     effort="f8",  # of a SAMPLE's draw
-    certain="i4",  # rows at a SAMPLE's end that were not left to chance
     query="i8",  # the position of a SCORE group's first query
     unknown_share="f8",  # one unknown id's part of the newcomer's probability
 )
@@ -79,7 +78,6 @@ def collect_scores(rows: Rows, logits: Array, scores: Array) -> None:
                 top = max(top, logits[row])
             for row in range(group.start, group.stop):
                 chance = min(1.0, group.effort * rows.candidates[row].prominence)
-                chance = 1.0 if row >= group.stop - group.certain else chance
                 total += math.exp(logits[row] - top) / chance
         elif group.kind == SCORE:
             for row in range(group.start, group.stop):

@@ -22,7 +22,7 @@ PLAIN = Kind(gain=0, centre=0, spread=1)
 
 class Feature(NamedTuple):
     kind: Kind = PLAIN
-    phrase: str = ""
+    meaning: str = ""
     prior: float = 0.0  # its weight before anything is learned
 
 

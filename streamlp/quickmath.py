@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamlp.compiled import inline
+from streamlp.compiled import Array, inline
 
 _MANTISSA = np.float32(2**23)
 _ONE_AS_BITS = np.float32(127 * 2**23)
@@ -22,6 +22,14 @@ def decay(age: float, half_life: float) -> np.float32:
     part = halvings - np.float32(whole)
     curve = np.float32(-0.6915) + part * (np.float32(0.2311) - part * np.float32(0.0396))
     return np.int32((127 - whole) << 23).view(np.float32) * (np.float32(1) + part * curve)
+
+
+@inline
+def inner(left: Array, right: Array) -> np.float32:
+    total = np.float32(0)
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
 
 
 @inline

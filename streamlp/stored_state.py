@@ -14,9 +14,11 @@ from streamlp.features.stage import MOST_WAITING
 from streamlp.graph.records import MESSAGE, NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 from streamlp.graph.storage import reconnected
 
-_PER_NODE = tuple(name for name in (*NODE_ARRAYS, "members") if name != "signatures")
+_REBUILT = ("signatures", "rarities")
+_PER_NODE = tuple(name for name in (*NODE_ARRAYS, "members") if name not in _REBUILT)
 _FIXED = ("totals", "pools", "recent")
-_BY_FEATURE = ("weights", "average", "squares")
+_BY_FEATURE = ("weights", "average")
+_BY_TWO_FEATURES = ("moments", "inverse")
 
 
 def networks_of(engine: Engine) -> dict[str, NeuralClassifier]:
@@ -31,9 +33,10 @@ def arrays_of(engine: Engine, nodes: int) -> dict[str, Array]:
     arrays |= {"waiting": engine.waiting, "progress": engine.stage.progress}
     for role, classifier in networks_of(engine).items():
         network = classifier.network
-        arrays |= {f"{role}/{name}": getattr(network, name) for name in (*_BY_FEATURE, "schedule")}
+        for name in (*_BY_FEATURE, *_BY_TWO_FEATURES, "energy", "schedule"):
+            arrays[f"{role}/{name}"] = getattr(network.descent, name)
         for name in ("lessons", "batch"):
-            arrays[f"{role}/{name}"] = getattr(network, name)[: network.schedule["rows"][0]]
+            arrays[f"{role}/{name}"] = getattr(network, name)[: network.filled[0]]
     return arrays
 
 
@@ -84,14 +87,18 @@ def _restore_network(
     ours = [place for place, name in enumerate(classifier.names) if name in names]
     theirs = [names.index(classifier.names[place]) for place in ours]
     for name in _BY_FEATURE:
-        matrix = getattr(network, name)
+        matrix = getattr(network.descent, name)
         matrix[...] = 0
         matrix[[*ours, -2, -1]] = stored[name][[*theirs, -2, -1]]
-    rows = len(stored["batch"])
+    for name in _BY_TWO_FEATURES:
+        block = stored[name][np.ix_([*theirs, -1], [*theirs, -1])]
+        getattr(network.descent, name)[np.ix_([*ours, -1], [*ours, -1])] = block
+    network.descent.energy[...] = stored["energy"]
+    network.descent.schedule["steps"] = stored["schedule"]["steps"]
+    rows = network.filled[0] = len(stored["batch"])
     network.batch[:rows, :-1] = 0
     network.batch[:rows, ours] = stored["batch"][:, theirs]
     _copy_by_name(stored["lessons"], network.lessons[:rows])
-    network.schedule[["rows", "steps"]] = (rows, stored["schedule"]["steps"][0])
     row = 0
     while row < rows and 0 < network.lessons["size"][row] <= BATCH_ROWS:
         row += network.lessons["size"][row]
@@ -101,15 +108,15 @@ def _restore_network(
 
 def _check_numbers(graph: Graph, waiting: Array) -> None:
     """Kernels trust every number that they look something up by."""
-    nodes, pairs, contacts = len(graph.nodes), graph.pairs, graph.contacts
+    nodes, pairs = len(graph.nodes), graph.pairs
     ranges = [
         *(
             (ends, 0, nodes)
             for ends in (pairs["low"], pairs["high"], waiting["src"], waiting["dst"])
         ),
         *((graph.nodes[side]["partner"], NONE, nodes) for side in ("sent", "received")),
-        *((some, NONE, nodes) for some in (contacts["node"], graph.companions, graph.recent)),
-        (contacts["pair"], NONE, max(len(pairs), 1)),
+        *((some, NONE, nodes) for some in (graph.contacts, graph.recent)),
+        (graph.contact_pairs, NONE, max(len(pairs), 1)),
         (graph.members, 0, nodes),
         (graph.nodes["pool"], 0, 2),
         (graph.pools["size"], 0, nodes + 1),

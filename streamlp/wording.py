@@ -13,16 +13,16 @@ Values = Mapping[str, float]
 # A topic is named for its leading feature. Any other feature is a topic by itself.
 _TOPICS = {
     "out_age": ("out_turns", "out_buried", "out_gap", "out_unanswered", "out_fast", "contact_rank"),
-    "out_count": ("out_slow", "out_timed", "out_share", "weight"),
-    "in_age": ("in_turns", "in_buried", "in_unanswered"),
-    "in_count": ("in_slow", "in_timed"),
-    "common": ("common_share", "common_recent", "common_rare"),
-    "bridge_age": ("common_fresh", "bridge_sender_age", "bridge_gap", "bridge_weight"),
-    "sent_age": ("sent_gap", "sent_fast", "sent_medium", "new_sent_medium", "idle_messages"),
-    "received_age": ("received_fast", "received_medium", "new_received_medium"),
-    "sent_count": ("sent_slow", "new_sent_slow"),
-    "received_count": ("received_slow", "new_received_slow", "received_novelty"),
-    "degree": ("received_partners",),
+    "out_count": ("out_timed", "out_share", "out_width", "weight"),
+    "in_age": ("in_turns", "in_buried", "in_unanswered", "in_width"),
+    "in_count": ("in_timed", "reply_share"),
+    "common": ("common_share", "common_rare"),
+    "bridge_age": ("common_fresh", "bridge_gap"),
+    "sent_age": ("sent_gap", "sent_fast", "sent_medium", "idle_messages"),
+    "received_age": ("received_fast", "received_medium", "courted_medium"),
+    "sent_count": ("sent_slow",),
+    "received_count": ("received_slow", "courted_slow", "received_novelty"),
+    "like_contacts": ("affinity", "reverse_affinity", "like_sender"),
 }
 _LEADERS = {name: topic for topic, names in _TOPICS.items() for name in names}
 
@@ -91,12 +91,17 @@ _SENTENCES: dict[str, Callable[[float], str]] = {
     "received_count": lambda count: f"has received {counted(count, 'message')} in all",
     "degree": lambda count: f"has {counted(count, 'contact')}",
     "daytime": _either(0, "is usually active at this hour", "is seldom active at this hour"),
-    "companions": _either(
+    "three_steps": _either(
         0,
-        "is written to along with the sender's recent contacts",
-        "is not written to along with the sender's recent contacts",
+        "moves in the same circles as the sender's contacts",
+        "is far from the sender's recent contacts",
     ),
-    "affinity": _either(
+    "copied": _either(
+        0,
+        "recently got the same group message as the sender",
+        "has shared no recent group message with the sender",
+    ),
+    "like_contacts": _either(
         0, "is like those the sender writes to", "is unlike those the sender writes to"
     ),
     "is_self": _either(0, "is the sender", "is not the sender"),

@@ -1,42 +1,34 @@
-"""The arithmetic of the built-in classifier: one hidden layer, trained by RMSprop.
+"""The arithmetic of the built-in classifier: one hidden layer, and a sampled softmax.
 
-Rows gather in a batch of fixed size, and each full batch is one matrix product. Scores come from a
-running average of the weights, which is steadier than the weights themselves.
+Rows gather in a batch of fixed size, and each full batch is one matrix product.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from streamlp.block import LEARN, Rows
+from streamlp.classifiers.descent import Descent, descend
 from streamlp.columns import Scaling, scale_row
-from streamlp.compiled import Array, Record, inline, kernel, multiply, record
+from streamlp.compiled import Array, inline, kernel, multiply, record
 
-BATCH_ROWS = 96
+BATCH_ROWS = 128
 # Scoring always multiplies a whole tile, so that a row's rounding never depends on its company.
 TILE_ROWS = 16
 
 # A row in the batch. `size` is its group's, on the group's first row.
 LESSON = record(size="i4", target="f4", weight="f4", offset="f4", logit="f4", error="f4")
-SCHEDULE = record(
-    rows="i8", steps="i8", rate="f8", settle="f8", floor="f8", memory="f8", keep="f8", shrink="f8"
-)
 
 
 class Network(NamedTuple):
-    """In a matrix of weights, the rows are the features, then the biases, then the read-out."""
+    descent: Descent
+    scaling: Scaling
+    floors: Array  # [unit]: 0 for a rectifier, −∞ for the one linear unit
 
-    schedule: Array  # one SCHEDULE
-    weights: Array  # [feature + 2, unit]
-    average: Array
-    squares: Array  # running mean of the squared gradient
+    filled: Array  # one number: the rows in the batch
     lessons: Array  # [row]
     batch: Array  # [row, feature + 1]; the last column is all ones
 
-    scaling: Scaling
-    floors: Array  # [unit]: 0 for a rectifier, −∞ for the one linear unit
-    gradient: Array
     hidden: Array  # [row, unit]
     tile: Array
 
@@ -78,9 +70,11 @@ def predict(network: Network, values: Array, logits: Array) -> None:
         size = min(TILE_ROWS, len(values) - first)
         for row in range(size):
             scale_row(network.scaling, values[first + row], network.tile[row])
-        multiply(network.tile, network.average[:-1], hidden)
+        multiply(network.tile, network.descent.average[:-1], hidden)
         for row in range(size):
-            logits[first + row] = _read_out(hidden[row], network.floors, network.average[-1])
+            logits[first + row] = _read_out(
+                hidden[row], network.floors, network.descent.average[-1]
+            )
 
 
 @inline
@@ -94,41 +88,41 @@ def _read_out(hidden: Array, floors: Array, readout: Array) -> np.float32:
 @inline
 def _make_room(network: Network, size: int) -> int:
     """The place in the batch for a new group, after training on the batch if it is due."""
-    schedule = network.schedule[0]
     # Batches start small, so that a short stream is learned from too.
-    if schedule.rows and schedule.rows + size > min(BATCH_ROWS, 8 + schedule.steps):
+    capacity = min(BATCH_ROWS, 8 + network.descent.schedule[0].steps)
+    if network.filled[0] and network.filled[0] + size > capacity:
         _train(network)
-    start = schedule.rows
+    start = network.filled[0]
     network.lessons[start].size = size
-    schedule.rows += size
+    network.filled[0] += size
     return start
 
 
 @kernel
 def _train(network: Network) -> None:
-    schedule, weights, gradient = network.schedule[0], network.weights, network.gradient
-    batch, hidden = network.batch[: schedule.rows], network.hidden[: schedule.rows]
+    size, weights, gradient = network.filled[0], network.descent.weights, network.descent.gradient
+    batch, hidden = network.batch[:size], network.hidden[:size]
     multiply(batch, weights[:-1], hidden)
-    for row in range(schedule.rows):
+    for row in range(size):
         lesson = network.lessons[row]
         lesson.logit = _read_out(hidden[row], network.floors, weights[-1]) + lesson.offset
     row = 0
-    while row < schedule.rows:
+    while row < size:
         _find_errors(network.lessons[row : row + network.lessons[row].size])
         row += network.lessons[row].size
 
     readout, readout_gradient, floors = weights[-1], gradient[-1], network.floors
     for unit in range(len(readout)):
         readout_gradient[unit] = 0
-    for row in range(schedule.rows):
+    for row in range(size):
         error, units = network.lessons[row].error, hidden[row]
         for unit in range(len(units)):
             passed = error if units[unit] > floors[unit] else np.float32(0)
             readout_gradient[unit] += passed * units[unit]
             units[unit] = passed * readout[unit]
     multiply(batch.T, hidden, gradient[:-1])
-    _descend(network, schedule)
-    schedule.rows = 0
+    descend(network.descent, batch)
+    network.filled[0] = 0
 
 
 @inline
@@ -143,23 +137,3 @@ def _find_errors(lessons: Array) -> None:
         total += lesson.error
     for lesson in lessons:
         lesson.error = lesson.weight * (lesson.error / total - lesson.target)
-
-
-@inline
-def _descend(network: Network, schedule: Record) -> None:
-    schedule.steps += 1
-    rate = np.float32(
-        schedule.rate * max(1 / math.sqrt(1 + schedule.steps / schedule.settle), schedule.floor)
-    )
-    forget = np.float32(max(1 / schedule.steps, schedule.keep))
-    follow = np.float32(max(8 / (schedule.steps + 7), 1 / schedule.memory))
-    keep = np.float32(1 - rate * schedule.shrink)
-    for row in range(len(network.weights)):
-        weights, average = network.weights[row], network.average[row]
-        gradient, squares = network.gradient[row], network.squares[row]
-        for unit in range(len(weights)):
-            # The constant bounds the step on a rare feature, and keeps denormals away.
-            squares[unit] += forget * (gradient[unit] ** 2 + np.float32(1e-4) - squares[unit])
-            weights[unit] = keep * weights[unit] - rate * gradient[unit] / np.sqrt(squares[unit])
-        for unit in range(len(weights)):
-            average[unit] += follow * (weights[unit] - average[unit])

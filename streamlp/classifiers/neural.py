@@ -9,7 +9,8 @@ from river import base
 
 from streamlp.block import Rows
 from streamlp.classifiers import network
-from streamlp.classifiers.network import BATCH_ROWS, LESSON, SCHEDULE, TILE_ROWS, Network
+from streamlp.classifiers.descent import start_descent
+from streamlp.classifiers.network import BATCH_ROWS, LESSON, TILE_ROWS, Network
 from streamlp.columns import Feature, scaling_of
 from streamlp.compiled import Array
 from streamlp.estimator import Estimator
@@ -30,7 +31,7 @@ class NeuralClassifier(Estimator, base.Classifier):
 
     network: Network
 
-    def __init__(self, hidden: int = 48, learning_rate: float = 0.01, seed: int = 0) -> None:
+    def __init__(self, hidden: int = 48, learning_rate: float = 0.007, seed: int = 0) -> None:
         if hidden < 1 or not 0 < learning_rate <= 1:
             raise ValueError("hidden must be at least 1, and learning_rate within (0, 1]")
         self.hidden = hidden
@@ -48,18 +49,13 @@ class NeuralClassifier(Estimator, base.Classifier):
         weights[-1, 1:] *= 0.1
         floors = np.zeros(self.hidden, np.float32)
         floors[0] = -np.inf
-        schedule = np.zeros(1, SCHEDULE)
-        schedule[0] = (0, 0, self.learning_rate, 500, 0.2, 100, 0.01, 0)
         self.network = Network(
-            schedule=schedule,
-            weights=weights,
-            average=weights.copy(),
-            squares=np.zeros_like(weights),
-            lessons=np.zeros(BATCH_ROWS, LESSON),
-            batch=np.ones((BATCH_ROWS, width + 1), np.float32),
+            descent=start_descent(weights, self.learning_rate),
             scaling=scaling_of(features),
             floors=floors,
-            gradient=np.zeros_like(weights),
+            filled=np.zeros(1, np.int64),
+            lessons=np.zeros(BATCH_ROWS, LESSON),
+            batch=np.ones((BATCH_ROWS, width + 1), np.float32),
             hidden=np.zeros((BATCH_ROWS, self.hidden), np.float32),
             tile=np.ones((TILE_ROWS, width + 1), np.float32),
         )

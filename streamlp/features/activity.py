@@ -3,115 +3,104 @@
 import numpy as np
 
 from streamlp.compiled import Record, inline
-from streamlp.features.viewpoint import Viewpoint
+from streamlp.features.viewpoint import Viewpoint, recent_contacts
 from streamlp.graph.links import flow, last_contact, link_weight
 from streamlp.graph.records import (
-    COMPANIONS,
     CONTACTS,
     FAST_MESSAGES,
     FAST_TURNS,
     FLOW_SECONDS,
+    MAILINGS,
     MEDIUM_MESSAGES,
     NONE,
     SIGNATURE_WORDS,
     SLOW_MESSAGES,
-    SLOW_TURNS,
     Graph,
 )
-from streamlp.graph.tastes import affinity
+from streamlp.graph.tastes import APPEAL, LIKING
 from streamlp.graph.update import LONG_AGO, age
-from streamlp.quickmath import count_bits, decay
+from streamlp.quickmath import count_bits, decay, inner
 
 MANY_TURNS = 2.0**12  # since what never happened
-_SIGNATURE_BITS = 64 * SIGNATURE_WORDS
+_FULL_SIGNATURE = np.float32(64 * SIGNATURE_WORDS + 8)  # a little over, so that no share is 1
 _BY_RANK = (1 / np.arange(1, CONTACTS + 1)).astype(np.float32)
 
 
 @inline
-def describe_node(graph: Graph, view: Viewpoint, number: int, row: Record) -> None:
-    """Fill in the node's own features. The row must be zeros; NONE is a newcomer."""
-    moment, totals = view.moment[0], graph.totals[0]
-    row.stream_gap = age(moment.time, totals.last)
-    row.newcomer_share = totals.newcomer_share
-    if number == NONE:
-        row.is_newcomer = 1
-        row.sent_age = row.received_age = row.sent_gap = LONG_AGO
+def describe_stream(graph: Graph, view: Viewpoint, row: Record) -> None:
+    """Make a row of zeros that of a newcomer, as far as node features go."""
+    row.stream_gap = age(view.moment[0].time, graph.totals[0].last)
+    row.newcomer_share = graph.totals[0].newcomer_share
+    row.is_newcomer = 1
+    row.sent_age = row.received_age = row.sent_gap = LONG_AGO
+
+
+@inline
+def describe_sender(graph: Graph, view: Viewpoint, row: Record) -> None:
+    """Add the sender's features, and those of a pair with nothing in common."""
+    moment = view.moment[0]
+    row.pool_size, row.contact_rank = graph.pools[moment.pool].size, 2 * CONTACTS
+    row.out_age = row.in_age = row.out_gap = row.bridge_age = row.bridge_gap = LONG_AGO
+    row.out_turns = row.out_buried = row.in_turns = row.in_buried = MANY_TURNS
+    if moment.sender == NONE:
+        row.sender_sent_age = row.sender_received_age = LONG_AGO
+        row.sender_novelty = row.sender_strays = 1
         return
-    node = graph.nodes[number]
+    sender = graph.nodes[moment.sender]
+    row.sender_sent_age = age(moment.time, sender.sent.last)
+    row.sender_received_age = age(moment.time, sender.received.last)
+    row.sender_age, row.sender_degree = age(moment.time, sender.born), sender.degree
+    row.sender_novelty, row.sender_strays = sender.sent.novelty, sender.strays
+    row.sender_repeats, row.sender_replies = sender.repeats, sender.replies
+    idle = graph.totals[0].messages - sender.sent.tick
+    row.sender_medium = sender.sent.medium * decay(idle, MEDIUM_MESSAGES)
+
+
+@inline
+def describe_node(graph: Graph, view: Viewpoint, number: int, row: Record) -> None:
+    """Turn a newcomer's row into that of a known node."""
+    moment, tick, node = view.moment[0], graph.totals[0].messages, graph.nodes[number]
     sent, received = node.sent, node.received
+    row.is_newcomer = 0
     row.sent_age, row.received_age = age(moment.time, sent.last), age(moment.time, received.last)
-    row.node_age, row.sent_gap = age(moment.time, node.born), sent.gap
+    row.node_age, row.sent_gap = age(moment.time, node.born), node.sent_gap
     row.sent_count, row.received_count, row.degree = sent.count, received.count, node.degree
-    row.received_novelty, row.received_partners = received.novelty, received.partners
+    row.received_novelty = received.novelty
     row.daytime = node.day_x * moment.day_x + node.day_y * moment.day_y
-    row.idle_messages = totals.messages - max(sent.tick, received.tick) - 1
-    row.sent_fast, row.sent_medium, row.sent_slow, row.new_sent_medium, row.new_sent_slow = (
-        _decayed_counts(sent, totals.messages)
-    )
-    (
-        row.received_fast,
-        row.received_medium,
-        row.received_slow,
-        row.new_received_medium,
-        row.new_received_slow,
-    ) = _decayed_counts(received, totals.messages)
+    row.idle_messages = tick - max(sent.tick, received.tick) - 1
+
+    idle = tick - sent.tick
+    row.sent_fast = sent.fast * decay(idle, FAST_MESSAGES)
+    row.sent_medium = sent.medium * decay(idle, MEDIUM_MESSAGES)
+    row.sent_slow = sent.slow * decay(idle, SLOW_MESSAGES)
+    idle = tick - received.tick
+    medium, slow = decay(idle, MEDIUM_MESSAGES), decay(idle, SLOW_MESSAGES)
+    row.received_fast = received.fast * decay(idle, FAST_MESSAGES)
+    row.received_medium, row.courted_medium = received.medium * medium, node.courted_medium * medium
+    row.received_slow, row.courted_slow = received.slow * slow, node.courted_slow * slow
 
 
 @inline
 def describe_pair(graph: Graph, view: Viewpoint, number: int, pair: int, row: Record) -> None:
-    """Fill in the features of the sender, and of what joins it to the node."""
+    """Add what joins a known sender to a known node."""
     sender = view.moment[0].sender
-    _describe_sender(graph, view, row)
-    row.contact_rank = view.places[number] - 1 if view.places[number] else 2 * CONTACTS
-    row.out_age = row.in_age = row.out_gap = LONG_AGO
-    row.bridge_age = row.bridge_sender_age = row.bridge_gap = LONG_AGO
-    row.out_turns = row.out_buried = row.in_turns = row.in_buried = MANY_TURNS
-    if sender == NONE or number == NONE:
-        return
     if pair != NONE:
         _describe_flows(graph, view, number, graph.pairs[pair], row)
     if number == sender:
         row.is_self = 1
         return
+    if view.marks[number].place:
+        row.contact_rank = view.marks[number].place - 1
+    _describe_surroundings(graph, view, number, row)
+    if graph.mailings[sender, 0] and graph.mailings[number, 0]:
+        row.copied = _shared_mailings(graph, view, number)
+    ours, theirs = graph.tastes[sender], graph.tastes[number]
+    row.affinity = inner(ours[LIKING], theirs[APPEAL])
+    row.like_contacts = inner(view.appeal, theirs[APPEAL])
     if not graph.totals[0].bipartite:
+        row.reverse_affinity = inner(theirs[LIKING], ours[APPEAL]) / 2
+        row.like_sender = inner(ours[APPEAL], theirs[APPEAL]) / 2
         _estimate_common(graph, sender, number, row)
-        _describe_bridges(graph, view, number, row)
-    together = np.float32(0)
-    for rank in range(COMPANIONS):
-        together += view.worth[view.places[graph.companions[number, rank]]].fresh * _BY_RANK[rank]
-    row.companions = together
-    row.affinity = affinity(graph, sender, number)
-
-
-@inline
-def _decayed_counts(traffic: Record, tick: int) -> tuple[float, float, float, float, float]:
-    idle = tick - traffic.tick
-    medium, slow = decay(idle, MEDIUM_MESSAGES), decay(idle, SLOW_MESSAGES)
-    return (
-        traffic.fast * decay(idle, FAST_MESSAGES),
-        traffic.medium * medium,
-        traffic.slow * slow,
-        traffic.new_medium * medium,
-        traffic.new_slow * slow,
-    )
-
-
-@inline
-def _describe_sender(graph: Graph, view: Viewpoint, row: Record) -> None:
-    moment = view.moment[0]
-    row.pool_size = graph.pools[moment.pool].size
-    if moment.sender == NONE:
-        row.sender_sent_age = row.sender_received_age = LONG_AGO
-        row.sender_novelty = row.sender_stray = 1
-        return
-    sender = graph.nodes[moment.sender]
-    row.sender_sent_age = age(moment.time, sender.sent.last)
-    row.sender_received_age = age(moment.time, sender.received.last)
-    row.sender_age = age(moment.time, sender.born)
-    row.sender_sent_count, row.sender_degree = sender.sent.count, sender.degree
-    row.sender_novelty, row.sender_stray = sender.sent.novelty, sender.stray
-    idle = graph.totals[0].messages - sender.sent.tick
-    row.sender_medium = sender.sent.medium * decay(idle, MEDIUM_MESSAGES)
 
 
 @inline
@@ -121,20 +110,21 @@ def _describe_flows(graph: Graph, view: Viewpoint, number: int, pair: Record, ro
     out, back = flow(pair, moment.sender), flow(pair, number)
     row.weight = min(link_weight(graph, pair), LONG_AGO)
     if out.count:
-        turns, seconds = sender.sent.turns - out.sent_turn, age(moment.time, out.last)
+        turns, seconds = np.uint32(sender.sent.turns - out.sent_turn), age(moment.time, out.last)
         row.out_count, row.out_age, row.out_gap, row.out_turns = out.count, seconds, out.gap, turns
-        row.out_buried = node.received.turns - out.received_turn
+        row.out_buried = np.uint32(node.received.turns - out.received_turn)
         row.out_fast = out.fast * decay(turns, FAST_TURNS)
-        row.out_slow = out.slow * decay(turns, SLOW_TURNS)
         row.out_timed = out.timed * decay(seconds, FLOW_SECONDS)
-        row.out_share, row.out_unanswered = out.count / sender.sent.count, out.unanswered
+        row.out_share = np.float32(out.count) / np.float32(sender.sent.count)
+        row.out_unanswered, row.out_width = out.unanswered, out.width
     if back.count:
-        turns, seconds = node.sent.turns - back.sent_turn, age(moment.time, back.last)
-        row.in_count, row.in_age, row.in_turns = back.count, seconds, turns
-        row.in_buried = sender.received.turns - back.received_turn
-        row.in_slow = back.slow * decay(turns, SLOW_TURNS)
+        seconds = age(moment.time, back.last)
+        row.in_count, row.in_age = back.count, seconds
+        row.in_turns = np.uint32(node.sent.turns - back.sent_turn)
+        row.in_buried = np.uint32(sender.received.turns - back.received_turn)
         row.in_timed = back.timed * decay(seconds, FLOW_SECONDS)
-        row.in_unanswered = back.unanswered
+        row.in_unanswered, row.in_width = back.unanswered, back.width
+        row.reply_share = np.float32(2 * out.replies + 1) / np.float32(2 * back.count + 2)
 
 
 @inline
@@ -144,36 +134,43 @@ def _estimate_common(graph: Graph, sender: int, number: int, row: Record) -> Non
     for word in range(SIGNATURE_WORDS):
         shared += count_bits(graph.signatures[sender, word] & graph.signatures[number, word])
     ours, theirs = graph.nodes[sender], graph.nodes[number]
-    our_fill = np.float32(ours.signature_bits) / np.float32(_SIGNATURE_BITS + 8)
-    their_fill = np.float32(theirs.signature_bits) / np.float32(_SIGNATURE_BITS + 8)
-    excess = np.float32(shared) - our_fill * np.float32(theirs.signature_bits)
-    common = max(excess, np.float32(0)) / (
-        (np.float32(1) - our_fill) * (np.float32(1) - their_fill)
-    )
+    our_fill = np.float32(ours.signature_bits) / _FULL_SIGNATURE
+    their_fill = np.float32(theirs.signature_bits) / _FULL_SIGNATURE
+    excess = max(np.float32(shared) - our_fill * np.float32(theirs.signature_bits), np.float32(0))
+    common = excess / ((np.float32(1) - our_fill) * (np.float32(1) - their_fill))
     row.common = min(common, np.float32(min(ours.degree, theirs.degree)))
     row.common_share = row.common / np.float32(max(theirs.degree, 1))
 
 
 @inline
-def _describe_bridges(graph: Graph, view: Viewpoint, number: int, row: Record) -> None:
-    """Recent contacts in common; the bridge is the one that is freshest for both."""
-    count = rare = fresh = best = np.float32(0)
-    best_rank = 0
-    for rank in range(CONTACTS):
-        worth = view.worth[view.places[graph.contacts[number, rank].node]]
+def _describe_surroundings(graph: Graph, view: Viewpoint, number: int, row: Record) -> None:
+    """The node's recent contacts, as the sender sees them. The bridge is the freshest for both."""
+    rare = fresh = best = walks = np.float32(0)
+    contacts, count, best_rank = graph.contacts[number], recent_contacts(graph, number), 0
+    for rank in range(count):
+        contact = np.uint32(contacts[rank])
+        mark = view.marks[contact]
+        walks += mark.reach * graph.rarities[contact]
+        worth = view.worth[mark.place]
         freshness = worth.fresh * _BY_RANK[rank]
-        count += worth.one
         rare += worth.rare
         fresh += freshness
         best_rank = rank if freshness > best else best_rank
-        best = max(best, freshness)
-    if count == 0:
-        return
-    row.common_recent, row.common_rare, row.common_fresh = count, rare, fresh
-    moment, bridge = view.moment[0], graph.contacts[number, best_rank]
-    theirs = graph.pairs[bridge.pair]
-    ours = graph.pairs[graph.contacts[moment.sender, view.places[bridge.node] - 1].pair]
-    row.bridge_age = age(moment.time, last_contact(theirs))
-    row.bridge_sender_age = age(moment.time, last_contact(ours))
-    row.bridge_gap = abs(last_contact(theirs) - last_contact(ours))
-    row.bridge_weight = flow(theirs, bridge.node).count
+        best = freshness if freshness > best else best
+    row.three_steps = np.float32(64) * walks / np.float32(max(count, 1))
+    if fresh:
+        moment, place = view.moment[0], view.marks[contacts[best_rank]].place
+        theirs = last_contact(graph.pairs[graph.contact_pairs[number, best_rank]])
+        ours = last_contact(graph.pairs[graph.contact_pairs[moment.sender, place - 1]])
+        row.common_rare, row.common_fresh = rare, fresh
+        row.bridge_age, row.bridge_gap = age(moment.time, theirs), abs(theirs - ours)
+
+
+@inline
+def _shared_mailings(graph: Graph, view: Viewpoint, number: int) -> np.float32:
+    total = np.float32(0)
+    for rank in range(MAILINGS):
+        mailing = graph.mailings[number, rank]
+        slot = view.mailings[mailing & np.uint32(len(view.mailings) - 1)]
+        total += slot.fresh * np.float32(slot.id == mailing)
+    return total

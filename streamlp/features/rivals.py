@@ -1,8 +1,9 @@
 """Drawing nodes so that each one's chance of being drawn is known.
 
-Four sources propose nodes: the sender's recent contacts, all its contacts, recently active nodes,
-and everyone. A node's *prominence* is the largest density that a source gives it, and only that
-source may draw it. So nothing is drawn twice, and the chance is min(1, effort × prominence).
+Five sources propose nodes: the sender's recent contacts, all its contacts, nodes a few recent
+steps away, recently active nodes, and everyone. A node's *prominence* is the largest density that
+a source gives it, and only that source may draw it. So nothing is drawn twice, and the chance is
+min(1, effort × prominence).
 
 One unit of effort gives the rivals for learning. More effort gives the sample that normalises a
 score, in which prominent nodes are certain and the others stand for 1 / chance nodes each.
@@ -13,24 +14,26 @@ import math
 import numpy as np
 
 from streamlp.compiled import Array, Record, inline
-from streamlp.features.viewpoint import Viewpoint, pair_with, recent_contacts
+from streamlp.features.viewpoint import MOST_NEARBY, Viewpoint, pair_with, recent_contacts
 from streamlp.graph.records import CONTACTS, NONE, RECENT, Graph
 from streamlp.quickmath import scramble, uniform
 
-_RECENT_CONTACT, _CONTACT, _ACTIVE, _ANYONE = range(4)
+_RECENT_CONTACT, _CONTACT, _NEARBY, _ACTIVE, _ANYONE = range(5)
 
-# Proposals per unit of effort.
+# Proposals per unit of effort. In the two ordered sources the density falls as
+# scale / (position + offset).
 _BY_RANK = 1.0 / np.arange(1, CONTACTS + 1)
-_CONTACTS = 1.0
-_ACTIVE_PER_E_FOLD = 0.8  # the density falls as 1 / (lag + _LAG_OFFSET)
-_LAG_OFFSET = 4.0
-_ANYONES = 1.0
-_E_FOLDS = math.log(1 + RECENT / _LAG_OFFSET)
+_CONTACTS = 0.6
+_NEARBY_SCALE, _NEARBY_OFFSET = 0.5, 32.0
+_ACTIVE_SCALE, _ACTIVE_OFFSET = 0.5, 4.0
+_ANYONES = 0.6
 
 
 def most_drawn(effort: float) -> int:
     """No draw at this effort gives more candidates than this."""
-    return CONTACTS + 6 + math.ceil(effort * (_CONTACTS + _ACTIVE_PER_E_FOLD * _E_FOLDS + _ANYONES))
+    nearby = _NEARBY_SCALE * math.log(1 + 2 * MOST_NEARBY / _NEARBY_OFFSET)
+    active = _ACTIVE_SCALE * math.log(1 + RECENT / _ACTIVE_OFFSET)
+    return CONTACTS + 8 + math.ceil(effort * (_CONTACTS + nearby + active + _ANYONES))
 
 
 @inline
@@ -40,35 +43,31 @@ def assess(graph: Graph, view: Viewpoint, node: int, candidate: Record) -> int:
     if node == NONE:
         candidate.prominence = 0.1 + 4 * graph.totals[0].newcomer_share
         return NONE
-    moment = view.moment[0]
+    moment, mark = view.moment[0], view.marks[node]
     candidate.pair = pair_with(graph, view, node)
     if node == moment.sender:
         candidate.prominence = 1
         return NONE
-    if view.places[node]:
-        candidate.prominence = _BY_RANK[view.places[node] - 1]
+    if mark.place:
+        candidate.prominence = _BY_RANK[mark.place - 1]
         return _RECENT_CONTACT
     pool = graph.pools[moment.pool]
-    source, density = _ANYONE, _ANYONES / pool.size
     lag = pool.queued - 1 - graph.nodes[node].queued
-    by_lag = _ACTIVE_PER_E_FOLD / (lag + _LAG_OFFSET + 0.5)
-    if lag < RECENT and by_lag > density:
-        source, density = _ACTIVE, by_lag
-    if candidate.pair != NONE:
-        by_link = _CONTACTS / graph.nodes[moment.sender].degree
-        if by_link > density:
-            source, density = _CONTACT, by_link
-    candidate.prominence = density
-    return source
+    anyone = _ANYONES / pool.size
+    active = _ACTIVE_SCALE / (lag + _ACTIVE_OFFSET + 0.5) if lag < RECENT else 0.0
+    nearby = _NEARBY_SCALE / (mark.nearby + _NEARBY_OFFSET - 0.5) if mark.nearby else 0.0
+    contact = _CONTACTS / graph.nodes[moment.sender].degree if candidate.pair != NONE else 0.0
+    best = max(anyone, active, nearby, contact)
+    candidate.prominence = best
+    if best == contact:
+        return _CONTACT
+    return _NEARBY if best == nearby else _ACTIVE if best == active else _ANYONE
 
 
 @inline
 def draw(graph: Graph, view: Viewpoint, effort: float, seed: np.uint64, drawn: Array) -> int:
     """Fill `drawn` with candidates, the newcomer among them, and return how many."""
-    sender, pool_number = view.moment[0].sender, view.moment[0].pool
-    pool = graph.pools[pool_number]
-    count = 0
-
+    sender, count = view.moment[0].sender, 0
     assess(graph, view, NONE, drawn[count])
     count += uniform(seed, 0) < effort * drawn[count].prominence
     if graph.totals[0].self_links and sender != NONE and not graph.totals[0].bipartite:
@@ -77,36 +76,62 @@ def draw(graph: Graph, view: Viewpoint, effort: float, seed: np.uint64, drawn: A
 
     coins = np.uint64(0)
     for rank in range(recent_contacts(graph, sender)):
-        coins = scramble(seed, 4 + rank) if rank % 4 == 0 else coins >> np.uint64(16)
-        contact, candidate = graph.contacts[sender, rank], drawn[count]
-        candidate.node, candidate.pair = contact.node, contact.pair
-        candidate.prominence = _BY_RANK[rank]
+        coins = scramble(seed, 8 + rank) if rank % 4 == 0 else coins >> np.uint64(16)
+        candidate = drawn[count]
+        candidate.node = graph.contacts[sender, rank]
+        candidate.pair, candidate.prominence = graph.contact_pairs[sender, rank], _BY_RANK[rank]
         count += np.int64(coins & np.uint64(0xFFFF)) < effort * _BY_RANK[rank] * 0x10000
 
     # The other sources step evenly from a random start, which varies less than free draws do.
-    degree = 0 if sender == NONE else graph.nodes[sender].degree
-    if degree > CONTACTS:
-        stride = max(1.0, degree / (effort * _CONTACTS))
-        position = uniform(seed, 1) * stride
-        while position < degree:
-            node = graph.adjacency[graph.nodes[sender].start + int(position)]
-            count += assess(graph, view, node, drawn[count]) == _CONTACT
-            position += stride
-
-    e_folds = 1 / (effort * _ACTIVE_PER_E_FOLD)
-    growth, previous = math.exp(e_folds), NONE
-    position = _LAG_OFFSET * math.exp(uniform(seed, 2) * e_folds)
-    while position - _LAG_OFFSET < min(pool.queued, RECENT):
-        lag = int(position - _LAG_OFFSET)
-        node = graph.recent[pool_number, (pool.queued - 1 - lag) % RECENT]
-        if node != NONE and lag != previous:
-            count += assess(graph, view, node, drawn[count]) == _ACTIVE
-        position, previous = position * growth, lag
-
-    stride = max(1.0, pool.size / (effort * _ANYONES))
-    position = uniform(seed, 3) * stride
-    while position < pool.size:
-        node = graph.members[int(position), pool_number]
-        count += assess(graph, view, node, drawn[count]) == _ANYONE
-        position += stride
+    for source in range(_CONTACT, _ANYONE + 1):
+        length = _length(graph, view, source)
+        if length == 0:
+            continue
+        position, growth, stride = _steps(source, length, effort, uniform(seed, source))
+        previous = NONE
+        while position < length:
+            if int(position) != previous:
+                previous = int(position)
+                node = _node_at(graph, view, source, previous)
+                if node != NONE:
+                    count += assess(graph, view, node, drawn[count]) == source
+            position = position * growth + stride
     return count
+
+
+@inline
+def _length(graph: Graph, view: Viewpoint, source: int) -> int:
+    moment = view.moment[0]
+    if source == _CONTACT:
+        degree = 0 if moment.sender == NONE else graph.nodes[moment.sender].degree
+        return degree if degree > CONTACTS else 0
+    if source == _NEARBY:
+        return moment.nearby
+    pool = graph.pools[moment.pool]
+    return min(pool.queued, RECENT) if source == _ACTIVE else pool.size
+
+
+@inline
+def _steps(source: int, length: int, effort: float, phase: float) -> tuple[float, float, float]:
+    """The first position, and a and b such that a × position + b is the next."""
+    if source == _CONTACT or source == _ANYONE:  # noqa: SIM109 (a tuple compiles to a loop)
+        stride = max(1.0, length / (effort * (_CONTACTS if source == _CONTACT else _ANYONES)))
+        return phase * stride, 1.0, stride
+    scale = _NEARBY_SCALE if source == _NEARBY else _ACTIVE_SCALE
+    offset = _NEARBY_OFFSET if source == _NEARBY else _ACTIVE_OFFSET
+    growth = math.exp(1 / (effort * scale))
+    return offset * (math.exp(phase / (effort * scale)) - 1), growth, offset * (growth - 1)
+
+
+@inline
+def _node_at(graph: Graph, view: Viewpoint, source: int, position: int) -> int:
+    moment = view.moment[0]
+    if source == _CONTACT:
+        return graph.adjacency[graph.nodes[moment.sender].start + position]
+    if source == _NEARBY:
+        node = view.nearby[position]
+        is_other_side = graph.totals[0].bipartite and graph.nodes[node].pool != moment.pool
+        return NONE if is_other_side else node
+    if source == _ACTIVE:
+        return graph.recent[moment.pool, (graph.pools[moment.pool].queued - 1 - position) % RECENT]
+    return graph.members[position, moment.pool]

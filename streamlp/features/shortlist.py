@@ -5,15 +5,13 @@ import numpy as np
 from streamlp.block import CANDIDATE
 from streamlp.compiled import Array, kernel
 from streamlp.features.rivals import draw, most_drawn
-from streamlp.features.second_hops import MOST_SECOND_HOPS, add_second_hops
 from streamlp.features.stage import Stage
 from streamlp.features.viewpoint import enter, leave
 from streamlp.graph.links import find_pair, is_known
-from streamlp.graph.records import CONTACTS, NONE, Graph
-from streamlp.graph.update import destination_pool
+from streamlp.graph.records import NONE, Graph
 
-_EFFORT = 60.0
-_EFFORT_PER_PLACE = 4.0
+_EFFORT = 300.0
+_EFFORT_PER_PLACE = 8.0
 
 
 def all_destinations(graph: Graph) -> Array:
@@ -23,14 +21,14 @@ def all_destinations(graph: Graph) -> Array:
 
 
 def shortlist(stage: Stage, sender: int, time: float, k: int, new_only: bool) -> Array:
-    """Prominent nodes, and those two recent steps away. At least k, if there are that many."""
+    """The most prominent nodes and a sample of the rest. At least k, if there are that many."""
     graph = stage.graph
     known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
     effort = _EFFORT + _EFFORT_PER_PLACE * min(k, known)
     while True:
-        drawn = np.empty(most_drawn(effort) + MOST_SECOND_HOPS, CANDIDATE)
+        drawn = np.empty(most_drawn(effort), CANDIDATE)
         nodes = np.unique(drawn["node"][: _gather(stage, sender, time, effort, new_only, drawn)])
-        if len(nodes) >= k or effort >= known:  # at that effort, every node is drawn
+        if len(nodes) >= k or effort >= 2 * known:  # at that effort, every node is drawn
             return nodes
         effort *= 4
 
@@ -40,10 +38,9 @@ def _gather(
     stage: Stage, src: int, time: float, effort: float, new_only: bool, drawn: Array
 ) -> int:
     graph, view = stage.graph, stage.viewpoint
-    enter(graph, view, src, time, destination_pool(graph))
+    enter(graph, view, src, time)
     sender = view.moment[0].sender
     count = draw(graph, view, effort, graph.totals[0].seed, drawn)
-    count, _ = add_second_hops(graph, view, CONTACTS, drawn, count)
     leave(graph, view)
 
     kept = 0

@@ -11,13 +11,18 @@ import numpy as np
 
 from streamlp.block import LEARN, SAMPLE, SCORE, Block, room
 from streamlp.compiled import Array, Record, inline, kernel, record
-from streamlp.features.activity import describe_node, describe_pair
+from streamlp.features.activity import (
+    describe_node,
+    describe_pair,
+    describe_sender,
+    describe_stream,
+)
 from streamlp.features.rivals import assess, draw, most_drawn
-from streamlp.features.second_hops import MOST_SECOND_HOPS, add_second_hops
-from streamlp.features.viewpoint import Viewpoint, enter, leave
+from streamlp.features.viewpoint import Viewpoint, enter, leave, look_at
 from streamlp.graph.links import is_known
+from streamlp.graph.mailings import note_mailing
 from streamlp.graph.records import NONE, Graph
-from streamlp.graph.update import apply, destination_pool
+from streamlp.graph.update import apply
 from streamlp.quickmath import scramble, uniform
 
 MOST_WAITING = 100_000  # a timestamp with more messages is closed in parts
@@ -28,13 +33,12 @@ NORMALISE = 2  # and a sample that makes its logit a probability
 DESCRIBE_SENDER = 4  # likewise for the model of who sends next
 KEEP = 8  # learn it
 
-LEAST_EFFORT, MOST_EFFORT = 12.0, 96.0
-_EFFORT_PER_CONTACT = 3.0  # whose own contacts are all in the sample
+LEAST_EFFORT, MOST_EFFORT = 16.0, 160.0
 _SENDER_EFFORT = 0.5
 _SENDER_LESSONS = 4096  # who sends next is learned from every message at first, then from a share
 _LEAST_SENDER_SHARE = 1 / 8
 _LEARNING_ROOM = most_drawn(1) + 1
-SAMPLE_ROOM = most_drawn(MOST_EFFORT) + MOST_SECOND_HOPS + 1
+SAMPLE_ROOM = most_drawn(MOST_EFFORT) + 1
 
 PROGRESS = record(
     waiting="i8",
@@ -106,6 +110,8 @@ def _close(stage: Stage, blocks: Blocks) -> bool:
         return False
     for position in range(progress.waiting):
         apply(stage.graph, stage.waiting[position])
+    for position in range(progress.waiting):
+        note_mailing(stage.graph, stage.waiting[position])
     progress.waiting = progress.rehearsed = progress.owed = 0
     return True
 
@@ -121,14 +127,14 @@ def _rehearse(stage: Stage, position: int, blocks: Blocks) -> None:
     if not totals.directed and uniform(seed, -1) < 0.5:
         src, dst = dst, src
     if src != dst or totals.self_links:
-        enter(graph, view, src, message.time, destination_pool(graph))
+        enter(graph, view, src, message.time)
         block = blocks.destinations
         size = _draw_lesson(graph, view, dst, 1.0, seed, block)
         if size:
             _describe_destinations(graph, view, _add_group(block, view, LEARN, size), block)
         leave(graph, view)
     if uniform(seed, -2) < max(_SENDER_LESSONS / (tick + 1), _LEAST_SENDER_SHARE):
-        enter(graph, view, NONE, message.time, 0)
+        look_at(view, message.time, 0)
         block = blocks.senders
         size = _draw_lesson(graph, view, src, _SENDER_EFFORT, ~seed, block)
         if size:
@@ -157,7 +163,7 @@ def _draw_lesson(
 def _ask(stage: Stage, turn: Array, query: int, job: int, blocks: Blocks) -> None:
     """Write the rows that score one sender's messages at one time."""
     graph, view, src, time = stage.graph, stage.viewpoint, np.int64(turn[0].src), turn[0].time
-    enter(graph, view, src, time, destination_pool(graph))
+    enter(graph, view, src, time)
     block = blocks.destinations
     if job & NORMALISE:
         _describe_destinations(graph, view, _add_sample(graph, view, block), block)
@@ -171,7 +177,7 @@ def _ask(stage: Stage, turn: Array, query: int, job: int, blocks: Blocks) -> Non
     leave(graph, view)
 
     if job & DESCRIBE_SENDER:
-        enter(graph, view, NONE, time, 0)
+        look_at(view, time, 0)
         block = blocks.senders
         _describe_senders(graph, view, _add_sample(graph, view, block), block)
         group = _add_queries(graph, view, block, query, len(turn))
@@ -203,37 +209,49 @@ def _add_queries(graph: Graph, view: Viewpoint, block: Block, query: int, size: 
 def _add_sample(graph: Graph, view: Viewpoint, block: Block) -> Record:
     sender, totals = view.moment[0].sender, graph.totals[0]
     # Recent contacts are summed exactly, so the effort follows what is likely to lie beyond them.
-    stray = 1.0 if sender == NONE else graph.nodes[sender].stray
+    stray = 1.0 if sender == NONE else graph.nodes[sender].strays
     effort = max(LEAST_EFFORT, MOST_EFFORT * min(1.0, stray))
     seed = scramble(totals.seed if sender == NONE else graph.nodes[sender].key, ~totals.messages)
-    drawn = block.candidates[block.fill[0].rows :]
-    # In a large graph a draw would seldom meet a second hop, and then make far too much of it.
-    contacts = int((effort - LEAST_EFFORT) / _EFFORT_PER_CONTACT)
-    size = draw(graph, view, effort, seed, drawn)
-    size, certain = add_second_hops(graph, view, contacts, drawn, size)
+    size = draw(graph, view, effort, seed, block.candidates[block.fill[0].rows :])
     group = _add_group(block, view, SAMPLE, size)
-    group.effort, group.certain = effort, certain
+    group.effort = effort
     return group
 
 
 @inline
-def _clear(block: Block, group: Record) -> None:
-    for row in range(group.start, group.stop):
-        for column in range(block.values.shape[1]):
-            block.values[row, column] = 0
+def _copy_first_row(block: Block, group: Record) -> None:
+    first = block.values[group.start]
+    for row in range(group.start + 1, group.stop):
+        values = block.values[row]
+        for column in range(len(values)):
+            values[column] = first[column]
+
+
+@inline
+def _clear(values: Array) -> None:
+    for column in range(len(values)):
+        values[column] = 0
 
 
 @kernel
 def _describe_destinations(graph: Graph, view: Viewpoint, group: Record, block: Block) -> None:
-    _clear(block, group)
+    _clear(block.values[group.start])
+    describe_stream(graph, view, block.rows[group.start])
+    describe_sender(graph, view, block.rows[group.start])
+    _copy_first_row(block, group)
     for row in range(group.start, group.stop):
-        candidate = block.candidates[row]
-        describe_node(graph, view, candidate.node, block.rows[row])
-        describe_pair(graph, view, candidate.node, candidate.pair, block.rows[row])
+        node, pair = np.int64(block.candidates[row].node), block.candidates[row].pair
+        if node != NONE:
+            describe_node(graph, view, node, block.rows[row])
+            if group.sender != NONE:
+                describe_pair(graph, view, node, pair, block.rows[row])
 
 
 @kernel
 def _describe_senders(graph: Graph, view: Viewpoint, group: Record, block: Block) -> None:
-    _clear(block, group)
+    _clear(block.values[group.start])
+    describe_stream(graph, view, block.rows[group.start])
+    _copy_first_row(block, group)
     for row in range(group.start, group.stop):
-        describe_node(graph, view, block.candidates[row].node, block.rows[row])
+        if block.candidates[row].node != NONE:
+            describe_node(graph, view, np.int64(block.candidates[row].node), block.rows[row])

@@ -6,51 +6,107 @@ import numpy as np
 
 from streamlp.compiled import Array, inline, record
 from streamlp.graph.links import find_pair, is_known
-from streamlp.graph.records import CONTACTS, NONE, Graph
-from streamlp.graph.update import on_the_dial
+from streamlp.graph.records import CONTACTS, MAILINGS, NONE, TASTES, Graph
+from streamlp.graph.tastes import APPEAL
+from streamlp.graph.update import destination_pool, on_the_dial
 
-MOMENT = record(sender="i8", time="f8", pool="i8", day_x="f4", day_y="f4")
+MOST_NEARBY = CONTACTS * CONTACTS
+_KINDRED, _KINDRED_CONTACTS = 24, 8  # how a bipartite graph's nearby nodes are found
+_MAILING_SLOTS = 1024
+
+MOMENT = record(sender="i8", time="f8", pool="i8", nearby="i8", day_x="f4", day_y="f4")
+MARK = record(
+    reach="f4",  # the chance that two recent steps from the sender end here
+    nearby="u2",  # 1 + its position in `Viewpoint.nearby`, or 0
+    place="u1",  # 1 + its rank among the sender's recent contacts, or 0
+)
 # What a neighbour counts for when it is shared. Place 0, for a stranger, stays zero.
-WORTH = record(one="f4", rare="f4", fresh="f4")
+WORTH = record(rare="f4", fresh="f4")
+MAILING = record(id="u4", fresh="f4")
 
 
 class Viewpoint(NamedTuple):
-    """Scratch space, all zeros again after `leave`."""
+    """Scratch space. What `enter` marks, `leave` clears."""
 
     moment: Array  # one MOMENT
-    places: Array  # [node]: 1 + its rank among the sender's recent contacts, or 0
+    marks: Array  # [node]
     worth: Array  # [place]
+    nearby: Array  # nodes a few recent steps away, those through the newest contacts first
+    appeal: Array  # the mean appeal of the sender's recent contacts
+    mailings: Array  # hash table of the group messages that the sender got
 
 
 def empty_viewpoint(nodes: int) -> Viewpoint:
     moment = np.zeros(1, MOMENT)
     moment["time"] = np.nan
-    # One more place than nodes, so that looking up NONE finds a stranger.
-    return Viewpoint(moment, np.zeros(nodes + 1, np.uint8), np.zeros(CONTACTS + 1, WORTH))
+    return Viewpoint(
+        moment=moment,
+        marks=np.zeros(nodes + 1, MARK),  # one more, so that looking up NONE finds a stranger
+        worth=np.zeros(CONTACTS + 1, WORTH),
+        nearby=np.zeros(MOST_NEARBY + _KINDRED * _KINDRED_CONTACTS + 1, np.int32),
+        appeal=np.zeros(TASTES, np.float32),
+        mailings=np.zeros(_MAILING_SLOTS, MAILING),
+    )
 
 
 @inline
-def enter(graph: Graph, view: Viewpoint, sender: int, time: float, pool: int) -> None:
-    """Look at the nodes of a pool as `sender` does; an unknown sender has no contacts."""
+def enter(graph: Graph, view: Viewpoint, sender: int, time: float) -> None:
+    """Look at the destinations as `sender` does. An unknown sender has no contacts."""
+    look_at(view, time, destination_pool(graph))
+    if not is_known(graph, sender):
+        return
+    view.moment[0].sender = sender
+    count = recent_contacts(graph, sender)
+    share = np.float32(1) / np.float32(max(count, 1))
+    for i in range(len(view.appeal)):
+        view.appeal[i] = 0
+    for rank in range(count):
+        contact = graph.contacts[sender, rank]
+        view.marks[contact].place = rank + 1
+        worth, rarity = view.worth[rank + 1], graph.rarities[contact]
+        worth.rare, worth.fresh = 4 * rarity * rarity, np.float32(1) / np.float32(rank + 1)
+        for i in range(len(view.appeal)):
+            view.appeal[i] += share * graph.tastes[contact, APPEAL, i]
+        seconds = recent_contacts(graph, contact)
+        chance = (share + np.float32(0.3) * worth.fresh) / np.float32(seconds)
+        _mark_contacts(graph, view, contact, seconds, chance)
+    view.marks[sender].reach = 0
+    if graph.totals[0].bipartite:
+        # Two steps lead to other senders, so it takes a third to find destinations.
+        for position in range(min(view.moment[0].nearby, _KINDRED)):
+            other = view.nearby[position]
+            count = min(recent_contacts(graph, other), _KINDRED_CONTACTS)
+            _mark_contacts(graph, view, other, count, np.float32(0))
+    if graph.mailings[sender, 0]:
+        for rank in range(MAILINGS - 1, -1, -1):
+            slot = view.mailings[graph.mailings[sender, rank] % _MAILING_SLOTS]
+            slot.id = graph.mailings[sender, rank]
+            slot.fresh = np.float32(4) / np.float32(rank + 1) if slot.id else 0
+
+
+@inline
+def look_at(view: Viewpoint, time: float, pool: int) -> None:
+    """Look at a pool of nodes as no one in particular. There is nothing to `leave` after it."""
     moment = view.moment[0]
     if time != moment.time:
         moment.day_x, moment.day_y = on_the_dial(time)
-    moment.sender = sender if is_known(graph, sender) else NONE
-    moment.time, moment.pool = time, pool
-    for rank in range(recent_contacts(graph, moment.sender)):
-        contact = graph.contacts[sender, rank].node
-        view.places[contact] = rank + 1
-        worth = view.worth[rank + 1]
-        worth.one = 1
-        worth.rare = np.float32(4) / np.float32(graph.nodes[contact].degree)
-        worth.fresh = np.float32(1) / np.float32(rank + 1)
+    moment.sender, moment.time, moment.pool = NONE, time, pool
 
 
 @inline
 def leave(graph: Graph, view: Viewpoint) -> None:
-    sender = view.moment[0].sender
-    for rank in range(recent_contacts(graph, sender)):
-        view.places[graph.contacts[sender, rank].node] = 0
+    moment = view.moment[0]
+    if moment.sender == NONE:
+        return
+    for rank in range(recent_contacts(graph, moment.sender)):
+        view.marks[graph.contacts[moment.sender, rank]].place = 0
+    for position in range(moment.nearby):
+        mark = view.marks[np.uint32(view.nearby[position])]
+        mark.reach = mark.nearby = 0
+    moment.nearby = 0
+    if graph.mailings[moment.sender, 0]:
+        for rank in range(MAILINGS):
+            view.mailings[graph.mailings[moment.sender, rank] % _MAILING_SLOTS].fresh = 0
 
 
 @inline
@@ -61,7 +117,21 @@ def recent_contacts(graph: Graph, node: int) -> int:
 @inline
 def pair_with(graph: Graph, view: Viewpoint, node: int) -> int:
     """The sender's pair with a known node, or NONE."""
-    sender, place = view.moment[0].sender, view.places[node]
+    sender, place = view.moment[0].sender, view.marks[node].place
     if place:
-        return graph.contacts[sender, place - 1].pair
+        return graph.contact_pairs[sender, place - 1]
     return NONE if sender == NONE else find_pair(graph, sender, node)
+
+
+@inline
+def _mark_contacts(graph: Graph, view: Viewpoint, node: int, count: int, chance: float) -> None:
+    """Add a node's newest contacts to the nearby ones. It has no branch to mispredict."""
+    contacts, listed = graph.contacts[node], view.moment[0].nearby
+    for rank in range(count):
+        mark = view.marks[np.uint32(contacts[rank])]
+        is_first = mark.nearby == 0
+        view.nearby[np.uint32(listed)] = contacts[rank]
+        listed += is_first
+        mark.nearby += is_first * listed
+        mark.reach += chance
+    view.moment[0].nearby = listed

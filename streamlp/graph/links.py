@@ -105,6 +105,7 @@ def _append_neighbour(graph: Graph, number: int, neighbour: int) -> None:
         totals.adjacency_used += max(1, 2 * node.degree)
     graph.adjacency[node.start + node.degree] = neighbour
     node.degree += 1
+    graph.rarities[number] = 1 / np.sqrt(np.float32(node.degree))
     word, bit = _signature_bit(graph, neighbour)
     node.signature_bits += not graph.signatures[number, word] & bit
     graph.signatures[number, word] |= bit

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamlp.compiled import Array, kernel
-from streamlp.graph.links import flow, link_weight
+from streamlp.graph.links import link_weight
 from streamlp.graph.records import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 from streamlp.graph.steps import unmark
 from streamlp.graph.storage import grown, reconnected
@@ -41,7 +41,6 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
     for numbers in (
         *(pairs["low"], pairs["high"]),
         *(nodes["sent"]["partner"], nodes["received"]["partner"]),
-        arrays["companions"],
     ):
         numbers[...] = new[numbers]
     members = np.zeros((len(nodes), 2), np.int32)
@@ -51,7 +50,7 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
         members[: len(staying), pool], graph.pools["size"][pool] = staying, len(staying)
 
     graph = reconnected(graph._replace(recent=new[graph.recent], members=members, **arrays))
-    nodes["strength"], graph.contacts[...] = 0, (NONE, NONE)
+    nodes["strength"], graph.contacts[...], graph.contact_pairs[...] = 0, NONE, NONE
     _retrace(graph, np.argsort(_last_contacts(pairs), kind="stable"))
     return graph
 
@@ -74,11 +73,6 @@ def _detach(graph: Graph, numbers: Array) -> None:
         pair = graph.pairs[number]
         if pair.low != pair.high:
             unmark(graph, number)
-        for src, dst in ((pair.low, pair.high), (pair.high, pair.low)):
-            graph.nodes[dst].received.partners -= flow(pair, src).count > 0
-            graph.nodes[src].sent.partners -= flow(pair, src).count > 0
-            if src == dst:
-                break
 
 
 @kernel
@@ -89,4 +83,4 @@ def _retrace(graph: Graph, oldest_first: Array) -> None:
         if pair.low != pair.high:
             for node, neighbour in ((pair.low, pair.high), (pair.high, pair.low)):
                 graph.nodes[node].strength += link_weight(graph, pair)
-                move_to_front(graph.contacts[node], np.int64(neighbour), np.int64(number))
+                move_to_front(graph, np.int64(node), np.int64(neighbour), np.int64(number))

@@ -7,14 +7,15 @@ from streamlp.compiled import Array, record
 NONE = -1  # in place of a node's or a pair's number
 
 CONTACTS = 16  # recent contacts kept in order, per node
-COMPANIONS = 8  # nodes written to just before, with or after a node
+MAILINGS = 16  # recent group messages remembered, per recipient
 SIGNATURE_WORDS = 8
 TASTES = 16
 RECENT = 2**14  # length of the queue of recently active nodes
+MOST_COUNTED = 2**16 - 1  # where a flow's small counts stop
 
 # Half-lives of the decayed counts.
 FAST_MESSAGES, MEDIUM_MESSAGES, SLOW_MESSAGES = 20.0, 400.0, 8000.0  # of the whole stream
-FAST_TURNS, SLOW_TURNS = 3.0, 30.0  # of one sender
+FAST_TURNS = 3.0  # of one sender
 FLOW_SECONDS = 7 * 86400.0
 
 MESSAGE = record(src="i4", dst="i4", time="f8", weight="f8")
@@ -29,14 +30,8 @@ TRAFFIC = record(
     fast="f4",
     medium="f4",
     slow="f4",
-    new_medium="f4",  # the same, counting only messages that made a new link
-    new_slow="f4",
-    novelty="f4",  # the recent share of such messages
-    gap="f4",  # seconds between the last two turns
-    partners="i4",
+    novelty="f4",  # the recent share of messages that made a new link
 )
-
-CONTACT = record(node="i4", pair="i4")
 
 NODE = record(
     key="u8",  # random, and unchanged by renumbering; 0 until the node's first message is applied
@@ -46,7 +41,13 @@ NODE = record(
     queued="i8",  # its latest position in `Graph.recent`
     degree="i4",
     pool="i4",
-    stray="f4",  # the recent share of its messages that went beyond its recent contacts
+    width="i4",  # destinations of its last turn
+    sent_gap="f4",  # seconds between its last two turns
+    strays="f4",  # the recent share of its messages that went beyond its recent contacts,
+    repeats="f4",  # of its turns that began where it last wrote,
+    replies="f4",  # and of those that began with whoever last wrote to it
+    courted_medium="f4",  # like `received.medium`, counting only messages that made a new link
+    courted_slow="f4",
     day_x="f4",  # the mean of its activity on a 24-hour dial
     day_y="f4",
     signature_bits="i4",
@@ -63,9 +64,10 @@ FLOW = record(
     count="u4",
     sent_turn="u4",  # the sender's and the receiver's turn at `last`
     received_turn="u4",
-    unanswered="u4",
+    replies="u4",
+    unanswered="u2",
+    width="u2",  # destinations of the turn that `last` was part of
     fast="f4",
-    slow="f4",
     timed="f4",
     gap="f4",
 )
@@ -106,9 +108,11 @@ class Graph(NamedTuple):
 
     nodes: Array
     contacts: Array  # [node, rank], newest first
-    companions: Array  # [node, rank], newest first
+    contact_pairs: Array  # [node, rank]
+    mailings: Array  # [node, rank]: random tags, newest first, then zeros
+    rarities: Array  # [node]: 1 / √degree
     signatures: Array  # [node, word]: a Bloom filter of its neighbours
-    tastes: Array  # [node, as sender or as destination, dimension]
+    tastes: Array  # [node, liking or appeal, dimension]
     step_degrees: Array  # [node, step % window]
 
     pairs: Array
@@ -118,5 +122,14 @@ class Graph(NamedTuple):
     adjacency: Array  # every node's neighbours, oldest link first
 
 
-NODE_ARRAYS = ("nodes", "contacts", "companions", "signatures", "tastes", "step_degrees")
+NODE_ARRAYS = (
+    "nodes",
+    "contacts",
+    "contact_pairs",
+    "mailings",
+    "rarities",
+    "signatures",
+    "tastes",
+    "step_degrees",
+)
 PAIR_ARRAYS = ("pairs", "active_steps")

@@ -24,8 +24,10 @@ def empty_graph(
         recent=np.full((2, records.RECENT), NONE, np.int32),
         members=np.zeros((0, 2), np.int32),
         nodes=np.zeros(0, records.NODE),
-        contacts=np.zeros((0, records.CONTACTS), records.CONTACT),
-        companions=np.zeros((0, records.COMPANIONS), np.int32),
+        contacts=np.zeros((0, records.CONTACTS), np.int32),
+        contact_pairs=np.zeros((0, records.CONTACTS), np.int32),
+        mailings=np.zeros((0, records.MAILINGS), np.uint32),
+        rarities=np.zeros(0, np.float32),
         signatures=np.zeros((0, records.SIGNATURE_WORDS), np.uint64),
         tastes=np.zeros((0, 2, records.TASTES), np.float32),
         step_degrees=np.zeros((0, window), np.int32),
@@ -64,6 +66,7 @@ def reconnected(graph: Graph) -> Graph:
     graph.nodes[["degree", "start", "signature_bits"]] = (0, 0, 0)
     graph = graph._replace(
         signatures=np.zeros((len(graph.nodes), records.SIGNATURE_WORDS), np.uint64),
+        rarities=np.zeros(len(graph.nodes), np.float32),
         adjacency=np.zeros(_ADJACENCY_PER_PAIR * capacity, np.int32),
         slots=np.full(2 * capacity, NONE, np.int32),
     )

@@ -1,22 +1,21 @@
 """Tastes: a small online factorisation of who links to whom.
 
-Every node has a vector as a sender and one as a destination. Each new link pulls the two
-together, and pushes the sender away from one recent destination that it did not choose. Their
-product sees what shared neighbours cannot, such as two groups that write only to each other.
+Every node has a *liking*, as a sender, and an *appeal*, as a destination. A link pulls the one
+towards the other, and pushes it from the appeal of a node that was not chosen. Their product sees
+what shared neighbours cannot, such as two groups that write only to each other.
 """
-
-import math
 
 import numpy as np
 
-from streamlp.compiled import inline
-from streamlp.graph.records import TASTES, Graph
-from streamlp.quickmath import uniform
+from streamlp.compiled import Record, inline
+from streamlp.graph.records import RECENT, TASTES, Graph
+from streamlp.quickmath import decay, inner, scramble, uniform
 
-_AS_SENDER, _AS_DESTINATION = 0, 1
-_SPREAD = 0.5
-_RATE = 0.2
-_SHRINK = 0.02
+LIKING, APPEAL = 0, 1
+_SPREAD = 0.5  # of the random start
+_RATE = np.float32(0.2)
+_KEPT = np.float32(0.996)
+_REVIEWS = 0.6  # the share of repeat messages that are spent on some older link instead
 
 
 @inline
@@ -28,19 +27,30 @@ def start_tastes(graph: Graph, node: int) -> None:
 
 
 @inline
-def affinity(graph: Graph, sender: int, destination: int) -> np.float32:
-    likes, offers = graph.tastes[sender, _AS_SENDER], graph.tastes[destination, _AS_DESTINATION]
-    total = np.float32(0)
-    for i in range(len(likes)):
-        total += likes[i] * offers[i]
-    return total
+def learn_tastes(graph: Graph, pair: Record, is_new: bool) -> None:
+    """Take one step on this link or, so that busy links do not drown the rest, on a random one."""
+    totals = graph.totals[0]
+    seed = scramble(~totals.seed, ~totals.messages)
+    if not is_new and uniform(seed, 0) < _REVIEWS:
+        pair = graph.pairs[int(uniform(seed, 1) * totals.pairs)]
+    # The end of a random recent link is as popular as a real destination is, so tastes learn what
+    # popularity does not already tell.
+    other = graph.pairs[totals.pairs - 1 - int(uniform(seed, 2) * min(totals.pairs, RECENT))]
+    takes_low = graph.nodes[other.low].pool == 1 if totals.bipartite else uniform(seed, 3) < 0.5
+    rival = other.low if takes_low else other.high
+    for sender, destination in ((pair.low, pair.high), (pair.high, pair.low)):
+        if sender != destination and not (totals.bipartite and graph.nodes[sender].pool):
+            _adjust(graph, sender, destination, np.float32(1))
+            _adjust(graph, sender, rival, np.float32(-1))
 
 
 @inline
-def adjust_tastes(graph: Graph, sender: int, destination: int, linked: bool) -> None:
+def _adjust(graph: Graph, sender: int, destination: int, sign: np.float32) -> None:
     """One step of logistic regression on both vectors."""
-    error = linked - 1 / (1 + math.exp(-affinity(graph, sender, destination)))
-    pull, keep = np.float32(_RATE * error), np.float32(1 - _RATE * _SHRINK)
-    likes, offers = graph.tastes[sender, _AS_SENDER], graph.tastes[destination, _AS_DESTINATION]
-    for i in range(len(likes)):
-        likes[i], offers[i] = keep * likes[i] + pull * offers[i], keep * offers[i] + pull * likes[i]
+    liking, appeal = graph.tastes[sender, LIKING], graph.tastes[destination, APPEAL]
+    margin = sign * inner(liking, appeal)
+    odds = decay(abs(margin), np.log(2.0))
+    pull = _RATE * sign * (odds if margin > 0 else np.float32(1)) / (np.float32(1) + odds)
+    for i in range(len(liking)):
+        liked, appealing = liking[i], appeal[i]
+        liking[i], appeal[i] = _KEPT * liked + pull * appealing, _KEPT * appealing + pull * liked

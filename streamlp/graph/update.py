@@ -7,21 +7,20 @@ import numpy as np
 from streamlp.compiled import Array, Record, inline
 from streamlp.graph.links import add_pair, find_pair, flow, is_known
 from streamlp.graph.records import (
-    COMPANIONS,
     CONTACTS,
     FAST_MESSAGES,
     FAST_TURNS,
     FLOW_SECONDS,
     MEDIUM_MESSAGES,
+    MOST_COUNTED,
     NONE,
     RECENT,
     SLOW_MESSAGES,
-    SLOW_TURNS,
     Graph,
 )
 from streamlp.graph.steps import mark_active
-from streamlp.graph.tastes import adjust_tastes, start_tastes
-from streamlp.quickmath import decay, scramble, uniform
+from streamlp.graph.tastes import learn_tastes, start_tastes
+from streamlp.quickmath import decay, scramble
 from streamlp.times import DAY
 
 LONG_AGO = 2.0**32  # the age, in seconds, of what never happened
@@ -72,12 +71,12 @@ def apply(graph: Graph, message: Record) -> None:
         mark_active(graph, pair, message.time)
         graph.nodes[src].strength += message.weight
         graph.nodes[dst].strength += message.weight
-        was_recent = move_to_front(graph.contacts[src], dst, pair)
-        move_to_front(graph.contacts[dst], src, pair)
+        if flow(graph.pairs[pair], src).last != message.time:  # not a mere copy
+            learn_tastes(graph, graph.pairs[pair], is_new)
+        move_to_front(graph, dst, src, pair)
+        was_recent = move_to_front(graph, src, dst, pair)
         sender = graph.nodes[src]
-        sender.stray = _blend(sender.stray, not was_recent, sender.sent.count + 1, _NODE_MEMORY)
-        if is_new:
-            _learn_tastes(graph, src, dst)
+        sender.strays = _blend(sender.strays, not was_recent, sender.sent.count + 1, _NODE_MEMORY)
 
     for direction in range(1 if totals.directed or src == dst else 2):
         ends = (dst, src) if direction else (src, dst)
@@ -103,13 +102,12 @@ def _introduce(graph: Graph, number: int, pool: int, time: float) -> None:
     node, totals = graph.nodes[number], graph.totals[0]
     node.key = scramble(~totals.seed, totals.arrivals) | np.uint64(1)
     totals.arrivals += 1
-    node.born, node.pool, node.queued, node.stray = time, pool, -RECENT - 1, 1
+    node.born, node.pool, node.queued = time, pool, -RECENT - 1
+    node.strays, node.sent_gap = 1, LONG_AGO
     for traffic in (node.sent, node.received):
-        traffic.last, traffic.partner, traffic.novelty, traffic.gap = -np.inf, NONE, 1, LONG_AGO
+        traffic.last, traffic.partner, traffic.novelty = -np.inf, NONE, 1
     for rank in range(CONTACTS):
-        graph.contacts[number, rank].node = graph.contacts[number, rank].pair = NONE
-    for rank in range(COMPANIONS):
-        graph.companions[number, rank] = NONE
+        graph.contacts[number, rank] = graph.contact_pairs[number, rank] = NONE
     start_tastes(graph, number)
     graph.members[graph.pools[pool].size, pool] = number
     graph.pools[pool].size += 1
@@ -131,81 +129,61 @@ def _note_activity(graph: Graph, number: int) -> None:
 
 
 @inline
-def move_to_front(contacts: Array, node: int, pair: int) -> bool:
-    """Put a contact first, and say whether it was in the list."""
-    moving, moving_pair = node, pair
+def move_to_front(graph: Graph, node: int, contact: int, pair: int) -> bool:
+    """Make a contact the node's most recent, and say whether it was a recent one already."""
+    contacts, pairs = graph.contacts[node], graph.contact_pairs[node]
+    moving, moving_pair = contact, pair
     for rank in range(CONTACTS):
-        place = contacts[rank]
-        place.node, moving = moving, place.node
-        place.pair, moving_pair = moving_pair, place.pair
-        if moving == node or moving == NONE:  # noqa: SIM109 (a tuple compiles to a loop)
+        contacts[rank], moving = moving, contacts[rank]
+        pairs[rank], moving_pair = moving_pair, pairs[rank]
+        if moving == contact or moving == NONE:  # noqa: SIM109 (a tuple compiles to a loop)
             break
-    return moving == node
-
-
-@inline
-def _add_companion(companions: Array, node: int) -> None:
-    moving = node
-    for rank in range(COMPANIONS):
-        companions[rank], moving = moving, companions[rank]
-        if moving == node:
-            break
-
-
-@inline
-def _learn_tastes(graph: Graph, src: int, dst: int) -> None:
-    totals = graph.totals[0]
-    # The end of a random recent link is as popular as a real destination is, so that tastes
-    # learn what popularity does not already tell.
-    draw = uniform(graph.nodes[src].key, totals.messages)
-    other = graph.pairs[totals.pairs - 1 - int(draw * min(totals.pairs, RECENT))]
-    if totals.bipartite:
-        rival = other.low if graph.nodes[other.low].pool else other.high
-    else:
-        rival = other.low if totals.pairs % 2 else other.high
-    for direction in range(1 if totals.bipartite else 2):
-        adjust_tastes(graph, dst if direction else src, src if direction else dst, True)
-        adjust_tastes(graph, dst if direction else src, rival, False)
+    return moving == contact
 
 
 @inline
 def _record(graph: Graph, src: int, dst: int, pair: Record, message: Record, is_new: bool) -> None:
-    sent, received = graph.nodes[src].sent, graph.nodes[dst].received
-    if sent.partner != NONE and sent.partner != dst:
-        _add_companion(graph.companions[dst], sent.partner)
-        _add_companion(graph.companions[sent.partner], dst)
-
-    out = flow(pair, src)
+    sender, receiver, tick = graph.nodes[src], graph.nodes[dst], graph.totals[0].messages
+    sent, received = sender.sent, receiver.received
+    if message.time != sent.last:
+        _begin_turn(sender, dst, message.time)
+    idle = tick - received.tick
+    receiver.courted_medium = receiver.courted_medium * decay(idle, MEDIUM_MESSAGES) + is_new
+    receiver.courted_slow = receiver.courted_slow * decay(idle, SLOW_MESSAGES) + is_new
     for traffic, partner in ((sent, dst), (received, src)):
-        _count_traffic(traffic, message.time, graph.totals[0].messages, is_new)
+        _count_traffic(traffic, message.time, tick, is_new)
         traffic.partner = partner
-        traffic.partners += out.count == 0
 
+    out, back = flow(pair, src), flow(pair, dst)
     if message.time != out.last:
-        turns, out.gap = sent.turns - out.sent_turn, age(message.time, out.last)
-        out.fast = out.fast * decay(turns, FAST_TURNS) + 1
-        out.slow = out.slow * decay(turns, SLOW_TURNS) + 1
+        sender.width += 1
+        out.gap, out.width = age(message.time, out.last), 1
+        out.fast = out.fast * decay(np.uint32(sent.turns - out.sent_turn), FAST_TURNS) + 1
         out.timed = out.timed * decay(out.gap, FLOW_SECONDS) + 1
-        out.unanswered += 1
-    flow(pair, dst).unanswered = 0
+        out.replies += back.unanswered > 0
+        out.unanswered = min(out.unanswered + 1, MOST_COUNTED)
+    back.unanswered = 0
     out.last, out.sent_turn, out.received_turn = message.time, sent.turns, received.turns
     out.weight += message.weight
     out.count += 1
 
 
 @inline
+def _begin_turn(sender: Record, dst: int, time: float) -> None:
+    seen, memory = np.int64(sender.sent.turns) + 1, 2 * _NODE_MEMORY
+    sender.repeats = _blend(sender.repeats, dst == sender.sent.partner, seen, memory)
+    sender.replies = _blend(sender.replies, dst == sender.received.partner, seen, memory)
+    sender.sent_gap, sender.width = age(time, sender.sent.last), 0
+
+
+@inline
 def _count_traffic(traffic: Record, time: float, tick: int, is_new: bool) -> None:
-    if time != traffic.last:
-        traffic.turns += 1
-        traffic.gap = age(time, traffic.last)
     idle = tick - traffic.tick
-    medium, slow = decay(idle, MEDIUM_MESSAGES), decay(idle, SLOW_MESSAGES)
     traffic.fast = traffic.fast * decay(idle, FAST_MESSAGES) + 1
-    traffic.medium = traffic.medium * medium + 1
-    traffic.slow = traffic.slow * slow + 1
-    traffic.new_medium = traffic.new_medium * medium + is_new
-    traffic.new_slow = traffic.new_slow * slow + is_new
+    traffic.medium = traffic.medium * decay(idle, MEDIUM_MESSAGES) + 1
+    traffic.slow = traffic.slow * decay(idle, SLOW_MESSAGES) + 1
     traffic.novelty = _blend(traffic.novelty, is_new, traffic.count + 1, _NODE_MEMORY)
+    traffic.turns += time != traffic.last
     traffic.last, traffic.tick = time, tick
     traffic.count += 1
 

@@ -49,8 +49,9 @@ _TOPICS = {
     "degree": "How many contacts they have",
     "node_age": "How long they have been around",
     "daytime": "Their usual time of day",
-    "companions": "Who is written to along with them",
-    "affinity": "The sender's taste in contacts",
+    "three_steps": "The circles they move in",
+    "copied": "Group messages that both received",
+    "like_contacts": "The sender's taste in contacts",
 }
 
 

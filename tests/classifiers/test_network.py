@@ -5,7 +5,7 @@ import pytest
 from scipy.special import logsumexp
 
 from streamlp import NeuralClassifier
-from streamlp.classifiers import network
+from streamlp.classifiers import descent, network
 from streamlp.columns import Feature, scaled
 from tests.streams import chatter, learned
 
@@ -41,7 +41,7 @@ def on_labelled_rows():
 @pytest.mark.parametrize("trained", [among_rivals, on_labelled_rows])
 def test_the_gradient_is_the_slope_of_the_loss(trained):
     net = trained().network
-    rows, weights = net.schedule["rows"][0], net.weights.astype(np.float64)
+    rows, weights = net.filled[0], net.descent.weights.astype(np.float64)
     batch = (net.batch[:rows].astype(np.float64), net.floors, net.lessons[:rows].copy())
     slopes = np.zeros_like(weights)
     for place in np.ndindex(weights.shape):
@@ -50,8 +50,8 @@ def test_the_gradient_is_the_slope_of_the_loss(trained):
         slopes[place] = (loss(weights + nudge, *batch) - loss(weights - nudge, *batch)) / 2e-6
     network._train(net)
     assert abs(slopes).max() > 0.01
-    np.testing.assert_allclose(net.gradient, slopes, atol=1e-3 * abs(slopes).max())
-    assert ((net.weights - weights) * slopes).sum() < 0
+    np.testing.assert_allclose(net.descent.gradient, slopes, atol=1e-3 * abs(slopes).max())
+    assert ((net.descent.weights - weights) * slopes).sum() < 0
 
 
 def test_logits_come_from_the_averaged_weights_whatever_their_company():
@@ -60,12 +60,26 @@ def test_logits_come_from_the_averaged_weights_whatever_their_company():
     values = np.random.default_rng(0).exponential(5, (37, len(classifier.names))).astype("f4")
     inputs = np.column_stack([scaled(net.scaling, values), np.ones(len(values))])
     logits = classifier.logits(values)
-    np.testing.assert_allclose(logits, logits_of(net.average, inputs, net.floors), atol=1e-3)
+    np.testing.assert_allclose(
+        logits, logits_of(net.descent.average, inputs, net.floors), atol=1e-3
+    )
     assert logits.tolist() == [classifier.logits(values[i : i + 1])[0] for i in range(37)]
 
 
 def test_a_long_and_perfectly_predictable_stream_does_not_overflow():
     model, turns = learned([]), np.arange(200_000)
     model.learn_many(turns % 5, turns % 5 + 5, turns)
-    assert np.isfinite(model.engine.classifier.network.weights).all()
+    assert np.isfinite(model.engine.classifier.network.descent.weights).all()
     assert 0.9 < model.score_one(0, 5, len(turns)) <= 1
+
+
+def test_the_step_goes_by_the_inverse_of_the_features_moments():
+    classifier = on_labelled_rows()
+    net = classifier.network
+    net.descent.schedule["steps"] = 511
+    network._train(net)
+    moments = net.descent.moments.astype(np.float64)
+    np.testing.assert_allclose(moments, np.eye(6), atol=0.3)
+    np.testing.assert_allclose(
+        net.descent.inverse, np.linalg.inv(moments + descent._RIDGE * np.eye(6)), atol=1e-3
+    )

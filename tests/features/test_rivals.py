@@ -9,7 +9,6 @@ from streamlp.features.rivals import assess, draw, most_drawn
 from streamlp.features.shortlist import all_destinations
 from streamlp.features.viewpoint import enter, leave
 from streamlp.graph.records import NONE
-from streamlp.graph.update import destination_pool
 from streamlp.quickmath import scramble
 from tests.streams import new_model
 
@@ -19,7 +18,7 @@ DRAWS = 20_000
 @kernel
 def tally(graph, view, sender, effort, drawn, counts, last_drawn, stated):
     """Fill in `counts` and `stated` by node, the newcomer last. Returns the largest draw's size."""
-    enter(graph, view, sender, graph.totals[0].last, destination_pool(graph))
+    enter(graph, view, sender, graph.totals[0].last)
     for node in range(-1, len(stated) - 1):
         assess(graph, view, node, drawn[0])
         stated[node] = min(1.0, effort * drawn[0].prominence)

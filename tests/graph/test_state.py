@@ -51,13 +51,12 @@ def assert_same_neighbours(graph, naive, nodes, number):
     assert [nodes[other] for other in adjacent] == naive.neighbours(node)
     assert record["strength"] == naive.strength(node)
 
-    contacts = graph.contacts[number][graph.contacts[number]["node"] != NONE]
+    contacts = graph.contacts[number][graph.contacts[number] != NONE]
     newest = sorted(last(naive.between(node, other)) for other in naive.neighbours(node))[::-1]
-    assert len(set(contacts["node"])) == len(contacts)
-    assert [last(naive.between(node, nodes[c])) for c in contacts["node"]] == newest[:CONTACTS]
-    for contact in contacts:
-        pair = graph.pairs[contact["pair"]]
-        assert {pair["low"], pair["high"]} == {number, contact["node"]}
+    assert len(set(contacts)) == len(contacts)
+    assert [last(naive.between(node, nodes[c])) for c in contacts] == newest[:CONTACTS]
+    for contact, pair in zip(contacts, graph.pairs[graph.contact_pairs[number]], strict=False):
+        assert {pair["low"], pair["high"]} == {number, contact}
 
 
 def assert_same_pairs(graph, naive, nodes, a, step):

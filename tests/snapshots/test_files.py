@@ -198,11 +198,11 @@ def test_a_new_feature_starts_from_zero_and_a_dropped_one_is_ignored(model, path
     loaded = LinkPredictor.load(path)
     ours, theirs = model.engine.classifier, loaded.engine.classifier
     new = ours.names.index("out_age")
-    ours.network.average[new] = 0
-    assert (theirs.network.average == ours.network.average).all()
+    ours.network.descent.average[new] = 0
+    assert (theirs.network.descent.average == ours.network.descent.average).all()
     loaded.learn_many(*columns([(a, b, 200 + time) for a, b, time, _ in chatter()]))
-    assert theirs.network.average[new].any()
-    assert np.isfinite(theirs.network.average).all()
+    assert theirs.network.descent.average[new].any()
+    assert np.isfinite(theirs.network.descent.average).all()
 
 
 @pytest.mark.parametrize("setting", [{"telepathy": True}, {"features": ["degree", "telepathy"]}])
