@@ -10,6 +10,9 @@ _HOMES = {
     "HorizonPredictor": "streamlp.horizon",
     "LinkPredictor": "streamlp.predictor",
     "evaluate": "streamlp.evaluation.protocols",
+    "backfill": "streamlp.backfills",
+    "spread": "streamlp.jobs",
+    "sweep": "streamlp.evaluation.sweeps",
     "read_log": "streamlp.reading",
     "NeuralClassifier": "streamlp.classifiers",
 }

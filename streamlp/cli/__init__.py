@@ -4,12 +4,14 @@ import sys
 
 import typer
 
+from streamlp.cli.backfill import backfill
 from streamlp.cli.produce import produce
 from streamlp.cli.recommend import recommend
 from streamlp.cli.replay import replay
 from streamlp.cli.serve import serve
 from streamlp.cli.simulate import simulate
 from streamlp.cli.study import study
+from streamlp.cli.sweep import sweep
 
 app = typer.Typer(
     help="Streaming link prediction: who will write to whom next.",
@@ -19,6 +21,8 @@ app = typer.Typer(
 )
 app.command()(replay)
 app.command()(recommend)
+app.command()(sweep)
+app.command()(backfill)
 app.command()(simulate)
 app.add_typer(study, name="study")
 app.command()(serve)

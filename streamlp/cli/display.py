@@ -1,9 +1,10 @@
 """What commands show in a terminal: progress on standard error, results on standard output."""
 
 import math
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -14,6 +15,7 @@ from rich.text import Text
 
 from streamlp import formatting
 from streamlp.evaluation.results import MODEL, Evaluation, title
+from streamlp.jobs import Job, Mapper
 
 if TYPE_CHECKING:
     from streamlp.evaluation.run import Run
@@ -35,6 +37,18 @@ def progress_bar(work: str, total: int) -> Iterator[Callable[[int], None]]:
     ) as progress:
         task = progress.add_task(work, total=total)
         yield lambda steps: progress.advance(task, steps)
+
+
+def with_progress(mapper: Mapper) -> Mapper:
+    def mapped(function: Callable[[Any], Any], jobs: Sequence[Job]) -> Iterator[Any]:
+        if not sys.stderr.isatty():
+            print(f"{jobs[0].work}, in {len(jobs)} jobs", file=sys.stderr)
+        with progress_bar(jobs[0].work, len(jobs)) as advance:
+            for result in mapper(function, jobs):
+                advance(1)
+                yield result
+
+    return mapped
 
 
 def print_run(run: "Run") -> None:

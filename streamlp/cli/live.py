@@ -20,8 +20,8 @@ def replay_live(
         raise ValueError("--speed paces a live replay, so it needs --port")
     if wants_scores or outputs.report or outputs.predictions:
         raise ValueError(
-            "--port only shows rolling quality: leave it out for --json, --report, --predictions"
-            " and the evaluation options"
+            "--port only shows rolling quality: leave it out for --json, --report, --predictions,"
+            " --workers, --scheduler and the evaluation options"
         )
     access = Access(port, token=os.environ.get("STREAMLP_TOKEN") or None)
     model, log = start.open()

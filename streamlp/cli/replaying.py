@@ -3,7 +3,8 @@
 import shlex
 import sys
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats
 from streamlp.evaluation.protocols import evaluate
 from streamlp.evaluation.run import Run
+from streamlp.jobs import spread
 from streamlp.messages import Messages
 from streamlp.predictor import LinkPredictor
 from streamlp.reading import MessageLog, read_log
@@ -93,6 +95,20 @@ def horizon_option(protocol: str, horizon: str | None) -> dict[str, Any]:
         raise ValueError("--horizon is for --protocol horizon")
     duration(horizon, "--horizon")
     return {"horizon": horizon}
+
+
+@contextmanager
+def shared_ranking(
+    protocol: str, scheduler: str | None, processes: int | None
+) -> Iterator[dict[str, Any]]:
+    """More keywords for `evaluate`, if others are to do the ranking."""
+    if scheduler is None and processes in (None, 1):
+        yield {}
+        return
+    if protocol != "next":
+        raise ValueError("--scheduler and --workers share out the ranking of --protocol next only")
+    with spread(scheduler, processes) as workers:
+        yield {"mapper": workers.map, "segments": workers.size}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,182 @@
+"""Sweeps: every combination of some settings, evaluated with several seeds."""
+
+import copy
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamlp.evaluation.metrics import Metrics
+from streamlp.evaluation.next_message import Plan, plan, rank_segment, summarise
+from streamlp.evaluation.parts import find_part
+from streamlp.evaluation.protocols import evaluate
+from streamlp.evaluation.ranks import ranking_cost
+from streamlp.evaluation.results import MODEL, json_ready
+from streamlp.jobs import Mapper, run_all
+from streamlp.predictor import LinkPredictor
+from streamlp.reading import MessageLog, read_log
+
+MOST_RUNS = 10_000
+# What a sweep may choose by, under each protocol. The first is the default.
+CRITERIA = {
+    "next": ("mrr", "hits_at_10", "new_link_mrr", "auc", "ap"),
+    "horizon": ("ap", "auc", "two_step_ap", "two_step_auc"),
+    "dyglib": ("ap", "auc", "historical_ap", "inductive_ap"),
+    "tgb": ("mrr", "hits_at_10"),
+}
+
+Settings = dict[str, Any]
+
+
+class Trial(NamedTuple):
+    """One combination of settings, and its figures with each seed."""
+
+    settings: Settings
+    runs: list[Metrics]
+
+    @property
+    def mean(self) -> Metrics:
+        return {name: fmean(run[name] for run in self.runs) for name in self.runs[0]}
+
+    @property
+    def sd(self) -> Metrics:
+        """The sample standard deviation over the seeds: NaN if there is only one."""
+        if len(self.runs) == 1:
+            return dict.fromkeys(self.runs[0], math.nan)
+        return {n: float(np.std([run[n] for run in self.runs], ddof=1)) for n in self.runs[0]}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`trials` are best first by `metric`. `rivals` are the simple rivals' means over the seeds."""
+
+    protocol: str
+    part: str
+    metric: str
+    seeds: list[int]
+    trials: list[Trial]
+    rivals: dict[str, Metrics]
+
+    @property
+    def best(self) -> Settings | None:
+        """None on the test part, which is for reporting only, and where nothing was scored."""
+        first = self.trials[0]
+        return (
+            None if self.part == "test" or math.isnan(first.mean[self.metric]) else first.settings
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        """Plain data for JSON, if the settings are plain."""
+        trials = [trial._asdict() | {"mean": trial.mean, "sd": trial.sd} for trial in self.trials]
+        return json_ready(vars(self) | {"trials": trials, "best": self.best})
+
+
+@dataclass(frozen=True)
+class _Evaluate:
+    log: MessageLog
+    settings: Settings
+    plan: Plan | None  # under the `next` protocol
+    options: dict[str, Any]
+    work = "Sweeping"
+
+    def run(self) -> dict[str, Metrics]:
+        model = _model(self.settings)
+        if self.plan:
+            own = self.plan._replace(seed=model.seed % 2**64)
+            result = summarise(rank_segment(model, self.log, own, own.part), own)
+        else:
+            result = evaluate(self.log, model, **self.options)
+        return {MODEL: result.metrics} | result.rivals
+
+
+def sweep(
+    source: Any,
+    grid: Mapping[str, Iterable[Any]] | None = None,
+    *,
+    model: LinkPredictor | None = None,
+    seeds: int | Iterable[int] = 3,
+    protocol: str = "next",
+    part: str = "validation",
+    metric: str | None = None,
+    mapper: Mapper = map,
+    **options: Any,
+) -> Sweep:
+    """Evaluates a new model for every combination of settings and every seed.
+
+    Args:
+        source: Anything that `read_log` takes or returns.
+        grid: The values to try for arguments of `LinkPredictor`, as in `{"retention": ["7d"]}`.
+        model: Gives the settings that do not vary. What it has learned is not used.
+        seeds: The seeds, or how many of 0, 1, 2...
+        metric: Its mean over the seeds orders the trials. `CRITERIA` has the choices.
+        mapper: Runs the jobs, as `map` does.
+        options: `frozen`, `budget` and `horizon`, as in `evaluate`.
+    """
+    if protocol not in CRITERIA:
+        raise ValueError(f"protocol must be one of {', '.join(CRITERIA)}, not {protocol!r}")
+    metric = metric or CRITERIA[protocol][0]
+    if metric not in CRITERIA[protocol]:
+        raise ValueError(f"metric must be one of {', '.join(CRITERIA[protocol])}, not {metric!r}")
+    seeds = list(range(seeds) if isinstance(seeds, int) else dict.fromkeys(seeds))
+    fixed = (model or LinkPredictor()).parameters()
+    varied = combinations(grid or {}, fixed, len(seeds))
+
+    log = read_log(source)
+    find_part(part, log.time_quantile)
+    if protocol in ("dyglib", "tgb") and any((b.src == b.dst).any() for b in log.batches()):
+        fixed["self_links"] = True  # as these protocols score them
+    shared = None
+    if protocol == "next":
+        shared = _shared_plan(log, [fixed | own for own in varied], part, **options)
+    options |= {"protocol": protocol, "part": part}
+    jobs = [
+        _Evaluate(log, fixed | own | {"seed": seed}, shared, options)
+        for own, seed in product(varied, seeds)
+    ]
+    results = iter(run_all(jobs, mapper))
+    runs = [[next(results) for _ in seeds] for _ in varied]
+
+    trials = [Trial(own, [run[MODEL] for run in runs[i]]) for i, own in enumerate(varied)]
+    trials.sort(key=lambda trial: -np.nan_to_num(trial.mean[metric]))
+    rivals = {name: Trial({}, [run[name] for run in runs[0]]).mean for name in runs[0][0]}
+    del rivals[MODEL]
+    return Sweep(protocol, part, metric, seeds, trials, rivals)
+
+
+def combinations(grid: Mapping[str, Iterable[Any]], fixed: Settings, seeds: int) -> list[Settings]:
+    """Every one that the grid holds, each checked, so that none fails in the midst of a sweep."""
+    values = {}
+    for name, given in grid.items():
+        if name not in fixed or name == "seed":
+            known = ", ".join(name for name in fixed if name != "seed")
+            raise ValueError(f"a grid can vary {known}, but not {name!r}")
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise ValueError(f"the grid needs a list of values for {name}, not {given!r}")
+        values[name] = list(given)
+    runs = seeds * math.prod(map(len, values.values()))
+    if not 0 < runs <= MOST_RUNS:
+        raise ValueError(f"a sweep makes from 1 to {MOST_RUNS:,} runs, and this one has {runs:,}")
+    varied = [dict(zip(values, one, strict=True)) for one in product(*values.values())]
+    for own in varied:
+        _model(fixed | own)
+    return varied
+
+
+def _shared_plan(
+    log: MessageLog, trials: list[Settings], part: str, frozen: bool | None = None, **budget: float
+) -> Plan:
+    """The costliest trial's, so that all are compared on the same messages."""
+    costliest = max(map(_model, trials), key=lambda model: ranking_cost(model, 1))
+    return plan(costliest, log, part=part, frozen=bool(frozen), **budget)
+
+
+def _model(settings: Settings) -> LinkPredictor:
+    """A classifier that has a seed of its own is given the run's."""
+    classifier = settings["classifier"]
+    if hasattr(classifier, "seed") and hasattr(classifier, "clone"):
+        settings = settings | {"classifier": classifier.clone({"seed": settings["seed"]})}
+    return LinkPredictor(**copy.deepcopy(settings))

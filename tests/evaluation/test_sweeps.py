@@ -1,0 +1,88 @@
+import json
+import statistics
+
+import pytest
+
+from streamlp import LinkPredictor, NeuralClassifier, evaluate, sweep
+from streamlp.evaluation.sweeps import CRITERIA
+from streamlp.simulation import simulate
+
+STREAM = simulate(600, 40)
+
+
+def test_each_run_is_an_evaluation_on_validation_and_the_best_mean_is_chosen():
+    grid = {"features": ["recencies", "default"]}
+    result = sweep(STREAM, grid, model=LinkPredictor(directed=False), seeds=[4, 7])
+    means = {}
+    for trial in result.trials:
+        models = (LinkPredictor(seed, directed=False, **trial.settings) for seed in (4, 7))
+        expected = [evaluate(STREAM, model, part="validation").metrics for model in models]
+        assert trial.runs == expected
+        assert trial.sd["mrr"] == pytest.approx(statistics.stdev(run["mrr"] for run in expected))
+        means[trial.settings["features"]] = statistics.mean(run["mrr"] for run in expected)
+    assert result.best == {"features": max(means, key=means.get)}
+
+
+def test_the_test_part_sways_no_choice_and_makes_none():
+    dst = STREAM.dst.copy()
+    dst[-60:] = dst[-60:][::-1]
+    assert sweep(STREAM._replace(dst=dst), seeds=1).trials == sweep(STREAM, seeds=1).trials
+    assert sweep(STREAM, seeds=1, part="test").best is None
+
+
+def test_trials_of_unequal_cost_rank_the_same_messages_with_the_runs_seed():
+    class Stop(Exception):
+        pass
+
+    def stop(_, jobs):
+        raise Stop(jobs)
+
+    grid = {"classifier": [None, "logistic"]}
+    with pytest.raises(Stop) as stopped:
+        sweep(simulate(3000, 40), grid, seeds=1, budget=2, mapper=stop)
+    cheap, costly = stopped.value.args[0]
+    assert cheap.plan == costly.plan
+    assert cheap.plan.share < 1
+
+    (trial,) = sweep(STREAM, {"classifier": [NeuralClassifier(8)]}, seeds=[5]).trials
+    model = LinkPredictor(5, classifier=NeuralClassifier(8, seed=5))
+    assert trial.runs == [evaluate(STREAM, model, part="validation").metrics]
+
+
+@pytest.mark.parametrize("protocol", CRITERIA)
+def test_each_protocol_gives_all_that_it_can_be_chosen_by(protocol):
+    options = {"horizon": "1d"} if protocol == "horizon" else {}
+    (trial,) = sweep(STREAM, seeds=1, protocol=protocol, **options).trials
+    assert set(CRITERIA[protocol]) <= set(trial.mean)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"grid": {"seed": [1]}}, "not 'seed'"),
+        ({"grid": {"features": "all"}}, "a list of values"),
+        ({"grid": {"features": ["default", "nonsense"]}}, "nonsense"),
+        ({"grid": {"window": range(1, 4000)}}, "has 11,997"),
+        ({"seeds": 0}, "has 0"),
+        ({"metric": "ece"}, "metric must be"),
+    ],
+)
+def test_bad_sweeps_are_refused_before_the_log_is_read(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        sweep("missing.csv", **options)
+
+
+def test_the_command_shows_a_table_and_names_the_choice(streamlp):
+    streamlp("simulate", "log.csv", "--messages", 600)
+    command = ("sweep", "log.csv", "--seeds", 2, "--workers", 1, "--classifier", "built-in")
+    command += ("--features", "recencies", "--features", "default")
+    result = json.loads(streamlp(*command, "--json")[1])
+    first, table = result["trials"][0], streamlp(*command)[1]
+    assert (result["part"], result["best"]) == ("validation", first["settings"])
+    assert f"{first['mean']['mrr']:.3f} ± {first['sd']['mrr']:.3f}" in table
+    assert f"Best by MRR: --features {result['best']['features']}\n" in table
+
+
+def test_a_log_too_short_to_score_chooses_nothing():
+    result = sweep([("a", "b", 1), ("b", "c", 1)], {"retention": [None, "1d"]}, seeds=2)
+    assert json.loads(json.dumps(result.as_dict(), allow_nan=False))["best"] is None
