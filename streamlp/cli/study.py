@@ -6,15 +6,13 @@ from typing import Annotated
 from typer import Option, Typer
 
 from streamlp.cli.reading_options import Reading, Source, with_reading_options
+from streamlp.cli.shared_options import Scheduler, Workers
 
 study = Typer(help="Rerun the study of paper A or B on a log.", no_args_is_help=True)
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Report = Annotated[Path | None, Option(help="Write a self-contained page.", metavar="FILE.html")]
 Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
-Workers = Annotated[
-    int | None, Option(help="Processes to use.", min=1, show_default="one per core, up to 8")
-]
 
 
 @study.command("a")
@@ -29,6 +27,7 @@ def paper_a(
     ] = None,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
@@ -37,7 +36,7 @@ def paper_a(
     from streamlp.studies.a import study_a
 
     options = {"directed": not undirected, "samples": samples, "seed": seed}
-    run_study(study_a, options, file, reading, workers, as_json, report)
+    run_study(study_a, options, file, reading, workers, scheduler, as_json, report)
 
 
 @study.command("b")
@@ -64,6 +63,7 @@ def paper_b(
     ] = 10,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
@@ -79,4 +79,4 @@ def paper_b(
         "largest_clique": largest_clique,
         "seed": seed,
     }
-    run_study(study_b, options, file, reading, workers, as_json, report)
+    run_study(study_b, options, file, reading, workers, scheduler, as_json, report)

@@ -1,13 +1,9 @@
 """The work of `streamlp study`: running the jobs with progress, and showing what was found."""
 
 import json
-import multiprocessing
-import os
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -17,14 +13,13 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from streamlp.cli.display import progress_bar
+from streamlp.cli.display import with_progress
 from streamlp.cli.reading_options import Reading, open_log
 from streamlp.formatting import printable
+from streamlp.jobs import spread
 from streamlp.studies.findings import Findings, Table
-from streamlp.studies.jobs import Job, Mapper
 from streamlp.writing import STANDARD_OUTPUT, check_writable
 
-_MOST_WORKERS = 8
 _WIDTH = 84
 
 
@@ -41,6 +36,7 @@ def run_study(
     file: str,
     reading: Reading,
     workers: int | None,
+    scheduler: str | None,
     as_json: bool,
     report: Path | None,
 ) -> None:
@@ -48,9 +44,9 @@ def run_study(
         if report == STANDARD_OUTPUT or report.resolve() == Path(file).resolve():
             raise ValueError(f"--report needs a file of its own, not {report}")
         check_writable(report)
-    log = open_log(file, reading)
-    with local_mapper(workers) as mapper:
-        findings = study(log, mapper=with_progress(mapper), **options)
+    with spread(scheduler, workers) as pool:
+        log = open_log(file, reading)
+        findings = study(log, mapper=with_progress(pool.map), **options)
 
     name = "standard input" if file == "-" else Path(file).resolve().name
     if as_json:
@@ -63,31 +59,6 @@ def run_study(
         page = study_page(findings, name, log.description, shlex.join(["streamlp", *sys.argv[1:]]))
         report.write_text(page, "utf-8", errors="replace")
         print(f"Wrote {report}", file=sys.stderr)
-
-
-@contextmanager
-def local_mapper(workers: int | None = None) -> Iterator[Mapper]:
-    workers = workers or min(os.cpu_count() or 1, _MOST_WORKERS)
-    if workers == 1:
-        yield map
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
-    try:
-        yield pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def with_progress(mapper: Mapper) -> Mapper:
-    def mapped(function: Callable[[Any], Any], jobs: Sequence[Job]) -> Iterator[Any]:
-        if not sys.stderr.isatty():
-            print(f"{jobs[0].work}, in {len(jobs)} jobs", file=sys.stderr)
-        with progress_bar(jobs[0].work, len(jobs)) as advance:
-            for result in mapper(function, jobs):
-                advance(1)
-                yield result
-
-    return mapped
 
 
 def print_findings(findings: Findings, name: str) -> None:

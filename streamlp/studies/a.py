@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from streamlp.jobs import Job, Mapper, run_all
 from streamlp.reading import read_log
 from streamlp.studies import a_published
 from streamlp.studies.a_classifiers import CLASSIFIERS, CrossValidate, Prequential
@@ -20,7 +21,7 @@ from streamlp.studies.a_samples import (
     draw_samples,
 )
 from streamlp.studies.findings import Findings
-from streamlp.studies.jobs import Job, Mapper, in_numbers, run_all
+from streamlp.studies.jobs import in_numbers
 
 FEWEST_SAMPLES = 50
 FEATURE_SETS = {name: name for name in a_published.AUC} | {

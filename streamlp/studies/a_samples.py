@@ -10,11 +10,12 @@ from streamlp.columns import scaled, scaling_of
 from streamlp.compiled import Array
 from streamlp.evaluation.metrics import mean
 from streamlp.features.selection import FeatureSet
+from streamlp.jobs import Mapper, run_all
 from streamlp.measures import Measures
 from streamlp.measures.catalogue import MEASURES
 from streamlp.messages import Messages
 from streamlp.predictor import LinkPredictor
-from streamlp.studies.jobs import Mapper, pair_codes, run_all
+from streamlp.studies.jobs import pair_codes
 
 EVERYTHING = "default,local,neumann"
 WEIGHTED = ["wcn", "waa", "wra", "wtcn", "wtaa", "wtra"]
@@ -96,7 +97,7 @@ def describe(messages: Messages, samples: Samples, directed: bool, mapper: Mappe
     jobs = []
     for rows in np.array_split(np.arange(len(samples.time)), _SEGMENTS):
         segment = Samples(*(column[rows] for column in samples))
-        jobs.append(_Describe(messages.take(messages.time < segment.time[-1]), segment, directed))
+        jobs.append(_Describe(messages, segment, directed))
     values, swept = map(np.concatenate, zip(*run_all(jobs, mapper), strict=True))
     return Described(list(FeatureSet(EVERYTHING).features), values, swept)
 

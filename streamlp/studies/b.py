@@ -9,6 +9,7 @@ import numpy as np
 from streamlp.compiled import Array
 from streamlp.evaluation.metrics import Estimate, auc, with_intervals
 from streamlp.formatting import figure
+from streamlp.jobs import Mapper, run_all
 from streamlp.messages import Messages
 from streamlp.predictor import LinkPredictor
 from streamlp.reading import read_log
@@ -24,7 +25,6 @@ from streamlp.studies.findings import (
     roc_line,
     with_best_marked,
 )
-from streamlp.studies.jobs import Mapper, run_all
 from streamlp.times import Duration, Time
 
 PAPER_MEASURES = ["cn", "cngf", "cngf_t", "katz", "katz_gf", "katz_gf_t"]

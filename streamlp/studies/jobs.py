@@ -1,33 +1,11 @@
-"""Jobs, and the messages in a form that is cheap to send to them."""
+"""Messages in a form that is cheap to send to jobs."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from streamlp.ids import Ids
 from streamlp.messages import Messages
-
-# Like the built-in `map`: results come in the order of the jobs.
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
-
-
-class Job(Protocol):
-    """It can be pickled, and holds all that its result depends on."""
-
-    @property
-    def work(self) -> str:
-        """What to call it on a progress bar."""
-
-    def run(self) -> Any: ...
-
-
-def run_all(jobs: Sequence[Job], mapper: Mapper) -> list[Any]:
-    return list(mapper(_run, jobs))
-
-
-def _run(job: Job) -> Any:
-    return job.run()
 
 
 def in_numbers(messages: Messages) -> Messages:
