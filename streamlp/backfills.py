@@ -1,6 +1,6 @@
 """Backfills: a folder with one trained model for each graph of a log.
 
-graphs.json                  each graph's key, file and size; written last
+graphs.json                  the settings, and each graph's key, file and size; written last
 untrained.streamlp           what a graph without a history starts from
 <key's letters>-<hash>.streamlp
 """
@@ -75,7 +75,7 @@ def backfill(
         graphs[job.key] = filled
     untrained.save(folder / UNTRAINED)
     with replacing(folder / INDEX) as file:
-        file.write(json.dumps(as_dict(graphs), indent=2).encode())
+        file.write(json.dumps({"model": repr(untrained)} | as_dict(graphs), indent=2).encode())
     return graphs
 
 

@@ -167,7 +167,7 @@ def combinations(grid: Mapping[str, Iterable[Any]], fixed: Settings, seeds: int)
 
 
 def _shared_plan(
-    log: MessageLog, trials: list[Settings], part: str, frozen: bool | None = None, **budget: float
+    log: MessageLog, trials: list[Settings], part: str, frozen: bool | None = None, **budget: Any
 ) -> Plan:
     """The costliest trial's, so that all are compared on the same messages."""
     costliest = max(map(_model, trials), key=lambda model: ranking_cost(model, 1))
