@@ -112,8 +112,9 @@ class Backfill:
         except (ValueError, LookupError, TypeError) as error:
             raise ValueError(f"{folder / INDEX} is damaged: {error}") from error
         self._folder = folder
+        self.untrained = folder / UNTRAINED
         self.fingerprint = hashlib.sha256(index).hexdigest()[:16]
 
     def snapshot(self, key: str) -> Path:
         """The one that a graph starts from."""
-        return self._folder / (file_name(key) if key in self._keys else UNTRAINED)
+        return self._folder / file_name(key) if key in self._keys else self.untrained

@@ -65,7 +65,11 @@ def serve(
         bool, _order("--skip-lost", help="Go on although unread records have been deleted.")
     ] = False,
     from_snapshot: Annotated[
-        Path | None, _model(metavar="FILE", help="Start a new service from a saved model.")
+        Path | None,
+        _model(
+            metavar="PATH",
+            help="Start from a saved model, or with --graph-key a backfill's folder.",
+        ),
     ] = None,
     allow_pickle: Annotated[
         bool, _model("--allow-pickle", help="Trust snapshots that hold a river classifier.")

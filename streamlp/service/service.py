@@ -143,6 +143,8 @@ class Service:
                 "--graph-key": settings.format.graph,
                 "the input topic's id": topic.id,
                 "the model settings": settings.model,
+                # Repeating the journal may load a graph from it again.
+                "the --from-snapshot backfill": settings.backfill and settings.backfill.fingerprint,
             }
         )
         shards = topic.partitions if settings.many_graphs else 1

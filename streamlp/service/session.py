@@ -188,8 +188,10 @@ class Session:
             topic, place = self._site.dead_letters.topic, (record.offset, record.partition)
             log.warning("Set aside in %s: offset %d of partition %d: %s", topic, *place, cause)
 
-    def _new_graph(self) -> LiveGraph:
+    def _new_graph(self, key: str) -> LiveGraph:
         settings = self._settings
+        if settings.backfill:
+            return self._load(settings.backfill.snapshot(key))
         if settings.snapshot:
             return self._load(settings.snapshot)
         return LiveGraph(LinkPredictor(**settings.model), AlertBudget(settings.alert_budget))

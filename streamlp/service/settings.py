@@ -1,10 +1,12 @@
 """What a service is told at its start."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from streamlp.alerts import AlertBudget
+from streamlp.backfills import Backfill
 from streamlp.predictor import LinkPredictor
 from streamlp.service.cluster import Cluster
 from streamlp.service.ordering import Patience
@@ -40,7 +42,7 @@ class Settings:
     format: RecordFormat = field(default_factory=RecordFormat)
     patience: Patience = field(default_factory=Patience)
     model: dict[str, Any] = field(default_factory=dict)  # arguments of a new LinkPredictor
-    snapshot: Path | None = None  # what a new service starts from instead
+    snapshot: Path | None = None  # what a new service starts from instead: a file, or a backfill
     allow_pickle: bool = False
     alert_budget: float = 0.01
     top_k: int = 0
@@ -49,14 +51,23 @@ class Settings:
     checkpoint_every: float = 60.0
 
     def __post_init__(self) -> None:
-        if self.snapshot and self.many_graphs:
-            raise ValueError("--from-snapshot holds one graph, so it cannot go with --graph-key")
+        if self.snapshot and self.many_graphs and not self.snapshot.is_dir():
+            raise ValueError(
+                "a snapshot holds one graph: with --graph-key, give --from-snapshot the folder"
+                " of a `streamlp backfill`"
+            )
         if self.snapshot and self.model:
             raise ValueError("--from-snapshot brings its own model settings, so give no others")
         # Refused now, and not when the first graph is made.
         LinkPredictor(**self.model)
         AlertBudget(self.alert_budget)
+        if self.backfill:
+            LinkPredictor.load(self.backfill.untrained, self.allow_pickle)
 
     @property
     def many_graphs(self) -> bool:
         return self.format.graph is not None
+
+    @cached_property
+    def backfill(self) -> Backfill | None:
+        return Backfill(self.snapshot) if self.snapshot and self.many_graphs else None

@@ -30,7 +30,7 @@ class Step(Struct, omit_defaults=True):
 
 
 class Shard:
-    def __init__(self, new_graph: Callable[[], LiveGraph], patience: Patience) -> None:
+    def __init__(self, new_graph: Callable[[str], LiveGraph], patience: Patience) -> None:
         self.graphs: dict[str, LiveGraph] = {}
         self.positions: dict[int, int] = {}
         self.rejected = 0
@@ -45,7 +45,7 @@ class Shard:
 
     def graph(self, key: str) -> LiveGraph:
         if key not in self.graphs:
-            self.graphs[key] = self._new_graph()
+            self.graphs[key] = self._new_graph(key)
             self.unsaved.add(key)
         return self.graphs[key]
 

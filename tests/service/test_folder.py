@@ -10,7 +10,7 @@ from streamlp.service.shard import Shard, Step
 
 
 def shard_with(*keys):
-    shard = Shard(lambda: LiveGraph(LinkPredictor(), AlertBudget()), Patience())
+    shard = Shard(lambda _: LiveGraph(LinkPredictor(), AlertBudget()), Patience())
     held = [Message(1.5, 0, 0, None, 1, "01", 1.0)]
     shard.receive(Step({0: 1}, arrived=dict.fromkeys(keys, held)))
     return shard
