@@ -22,7 +22,7 @@ def print_sweep(result: Sweep) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = max(console.width, _WIDTH)  # a narrower table would cut its figures short
     seeds = len(result.seeds)
-    spread = f"mean ± standard deviation over {seeds} seeds" if seeds > 1 else "one seed"
+    spread = f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed"
     console.print(f"The {result.part} part, under the {result.protocol} protocol: {spread}")
     console.print(Padding(_table(result), (1, 0), expand=False))
     for line in _verdict(result):
