@@ -1,6 +1,8 @@
 import doctest
 import math
+import re
 from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -9,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamlp import LinkPredictor, measures
+from streamlp.examples import measured
 from streamlp.measures import guided_katz, local, walks
 from streamlp.measures.catalogue import MEASURES
 from tests.measures.naive import Naive
@@ -169,3 +172,10 @@ def test_bad_input_is_named_and_closes_nothing(arguments, cause):
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed
+
+
+def test_the_manual_has_every_measure_with_its_true_example():
+    manual = (Path(__file__).parents[2] / "docs" / "measures.md").read_text("utf-8")
+    rows = re.findall(r"^\| `(\w+)` \|.*\|.*\| ([\d.]+) \|$", manual, re.MULTILINE)
+    expected = {name: measured(name, "B", "E", beta=0.1) for name in MEASURES}
+    assert {name: float(value) for name, value in rows} == expected
