@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from numbers import Number
 from typing import Any, Literal
 
@@ -107,8 +107,10 @@ class Ids:
     def numbers(self, ids: Sequence[Id], side: Side) -> Array:
         table = self._tables[side]
         with _hashable_ids():
-            numbers = (table[id] if id in table else table.find(id) for id in ids)
-            return np.fromiter(numbers, np.int32, len(ids))
+            numbers = np.fromiter(map(table.get, ids, repeat(NONE)), np.int32, len(ids))
+            for place in (numbers == NONE).nonzero()[0].tolist():
+                numbers[place] = table.find(ids[place])
+        return numbers
 
     def add_one(self, src: Id, dst: Id) -> tuple[int, int]:
         senders, destinations = self._tables["src"], self._tables["dst"]
