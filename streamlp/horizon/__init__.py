@@ -9,9 +9,10 @@ from streamlp import checks
 from streamlp.compiled import Array
 from streamlp.estimator import Estimator
 from streamlp.features.selection import FeatureChoice
+from streamlp.graph.records import NONE
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.ids import Id, Side, check_ids, text_of
-from streamlp.measures.pairs import of_nodes
+from streamlp.measures.neighbourhood import as_known
 from streamlp.predictor import LinkPredictor
 from streamlp.times import Duration, Time
 
@@ -115,9 +116,7 @@ class HorizonPredictor(Estimator):
         self._forecaster.forget(node, side)
 
     def _score(self, queries: Array) -> Array:
-        forecaster, keys = self._forecaster, self._model.graph.nodes["key"]
-        are_known = (of_nodes(keys, queries["src"], 0) != 0) & (
-            of_nodes(keys, queries["dst"], 0) != 0
-        )
+        forecaster, known = self._forecaster, as_known(self._model.graph, queries)
+        are_known = (known["src"] != NONE) & (known["dst"] != NONE)
         scores = np.where(are_known, forecaster.chances(queries), forecaster.base_rate)
         return np.where(forecaster.are_linked(queries), 1.0, scores)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.graph.records import NONE, Graph
+from streamlp.graph.records import Graph
 from streamlp.measures.catalogue import GLOBAL, MEASURES, SETS, expand, terms_of
-from streamlp.measures.pairs import EVERY_NEIGHBOUR, Pairs, of_nodes
+from streamlp.measures.neighbourhood import as_known
+from streamlp.measures.pairs import EVERY_NEIGHBOUR, Pairs
 from streamlp.measures.parameters import Diverges, OverBudget, Parameters
 
 Names = str | Iterable[str]
@@ -36,10 +37,7 @@ class Measures:
 
     def of(self, graph: Graph, queries: Array) -> Array:
         """Values [measure, query] for MESSAGE records, none of them before the graph's time."""
-        queries = queries.copy()
-        for end in (queries["src"], queries["dst"]):
-            end[of_nodes(graph.nodes["key"], end, 0) == 0] = NONE  # its messages still wait
-        pairs = Pairs(graph, queries, self.parameters, self.reach)
+        pairs = Pairs(graph, as_known(graph, queries), self.parameters, self.reach)
         values = np.empty((len(self.names), len(queries)))
         for place, part in _parts(pairs):
             for row, name in enumerate(self.names):

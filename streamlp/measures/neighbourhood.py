@@ -1,10 +1,27 @@
 """Kernels that look around pairs of nodes. None costs more than the shorter of two lists."""
 
+import numpy as np
+
 from streamlp.compiled import Array, inline, kernel
-from streamlp.graph.links import find_pair, link_weight, neighbours
+from streamlp.graph.links import find_pair, is_known, link_weight, neighbours
 from streamlp.graph.records import NONE, Graph
 from streamlp.graph.steps import mean_degree, step_of
 from streamlp.measures.guidance import Period, guidance, is_linked, presence
+
+
+def as_known(graph: Graph, queries: Array) -> Array:
+    """The queries, with NONE for each node whose first messages are still waiting."""
+    known = np.empty_like(queries)
+    _copy_known(graph, queries, known)
+    return known
+
+
+@kernel
+def _copy_known(graph: Graph, queries: Array, known: Array) -> None:
+    for i, query in enumerate(queries):
+        known[i].src = query.src if is_known(graph, query.src) else NONE
+        known[i].dst = query.dst if is_known(graph, query.dst) else NONE
+        known[i].time = query.time
 
 
 @kernel

@@ -31,11 +31,11 @@ class Pairs:
 
     @cached_property
     def x_degree(self) -> Array:
-        return of_nodes(self.graph.nodes["degree"], self.x, 0.0)
+        return _of_nodes(self.graph.nodes["degree"], self.x, 0.0)
 
     @cached_property
     def y_degree(self) -> Array:
-        return of_nodes(self.graph.nodes["degree"], self.y, 0.0)
+        return _of_nodes(self.graph.nodes["degree"], self.y, 0.0)
 
     def mean_degrees(self, nodes: Array) -> Array:
         degrees = np.empty(len(nodes))
@@ -43,7 +43,7 @@ class Pairs:
         return degrees
 
     def recency(self, nodes: Array, traffic: str) -> Array:
-        last = of_nodes(self.graph.nodes[traffic]["last"], nodes, -np.inf)
+        last = _of_nodes(self.graph.nodes[traffic]["last"], nodes, -np.inf)
         idle = (self.time - last) / duration(self.parameters.recency_unit)
         return np.sqrt(self.parameters.recency_constant / (idle + 1))
 
@@ -105,7 +105,7 @@ class Pairs:
         return guidances
 
 
-def of_nodes(field: Array, nodes: Array, cold: float) -> Array:
+def _of_nodes(field: Array, nodes: Array, cold: float) -> Array:
     """A field's value for each node, and `cold` for NONE."""
     if not len(field):
         return np.full(len(nodes), cold)

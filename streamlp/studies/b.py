@@ -195,5 +195,5 @@ def _plot(setting: str, contest: _Contest) -> Plot:
         )
         for name in reversed(PAPER_MEASURES)
     }
-    note = "ROC. A straight stretch is a tie, mostly at a score of 0."
+    note = "ROC. A straight stretch is a tie. Curves that coincide hide each other."
     return Plot(SETTINGS[setting], note, "False positive rate", "True positive rate", lines, True)
