@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Each simple rival, and the measure that it ranks by.
 _RIVALS = {"adamic_adar": "aa", "preferential_attachment": "pa", "recency": "recency_receiver"}
+_FEW_LINKS = 100
 _RANKERS = (MODEL, *_RIVALS)
 _FORECAST = np.dtype(
     [("is_sender", "?"), ("label", "?"), ("weight", "f8"), *((name, "f8") for name in _RANKERS)]
@@ -126,10 +127,17 @@ def _notes(facts: dict[str, Any], part: str, within: str) -> list[str]:
             f"No pair of the {part} part had {within} to link: try a shorter horizon.",
             left_out,
         ]
-    return [
+    notes = [
         f"Forecast {facts['scored']:,} unlinked pairs of the {part} part's senders, of which "
         f"{facts['linked']:,} linked within {within}. {training_note(facts['frozen'])}",
         f"Figures are weighted to stand for all of the senders' non-neighbours. Of those, "
-        f"{facts['linked_share']:.3%} linked; the model expected {facts['predicted_share']:.3%}.",
+        f"{100 * facts['linked_share']:.3g}% linked; "
+        f"the model expected {100 * facts['predicted_share']:.3g}%.",
         left_out,
     ]
+    if facts["linked"] < _FEW_LINKS:
+        notes.append(
+            "That is few links. One between distant nodes weighs much and is seldom drawn, "
+            "so the figures over all pairs are likely to be too good."
+        )
+    return notes

@@ -29,8 +29,8 @@ DRAW = record(src="i4", dst="i4", weight="f8", is_sender="?")
 def draw_pairs(graph: Graph, senders: Array, chance: float, drawn: Array) -> int:
     """With this chance, draw for each sender and for one random node. Return the number drawn."""
     totals, count = graph.totals[0], 0
-    for sender in senders:
-        seed = scramble(graph.nodes[sender].key, totals.messages)
+    for position, sender in enumerate(senders):
+        seed = scramble(scramble(graph.nodes[sender].key, totals.messages), position)
         if uniform(seed, -1) >= chance:
             continue
         anyone = graph.members[int(uniform(seed, -2) * graph.pools[0].size), 0]

@@ -72,7 +72,7 @@ class Forecaster:
         model, waiting = self.model, self.model.engine.waiting
         if len(waiting):
             ends = ["src"] if model.directed or model.bipartite else ["src", "dst"]
-            senders = np.unique([waiting[end] for end in ends])
+            senders = np.concatenate([waiting[end] for end in ends])
             model.close_timestamp()
             self._release(model.clock)
             self._draw(senders)

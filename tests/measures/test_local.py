@@ -165,7 +165,7 @@ def test_bad_input_is_named_and_closes_nothing(arguments, cause):
     model = linked("ab bc")
     with pytest.raises(ValueError, match=cause):
         model.measures(**{"src": "a", "dst": "c", "time": 5} | arguments)
-    assert model.n_links == 0
+    assert len(model.engine.waiting) == 2
 
 
 @pytest.mark.parametrize("module", [local, walks, guided_katz])
