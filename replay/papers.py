@@ -80,7 +80,7 @@ def _horizon_row(run: tuple[str, str, str, bool]) -> list[str]:
         for metric in ("auc", "ap", "two_step_auc")
     ]
     facts = result.facts
-    shares = f"{facts['predicted_share']:.3%} / {facts['linked_share']:.3%}"
+    shares = " / ".join(f"{100 * facts[key]:.2g}%" for key in ("predicted_share", "linked_share"))
     return [f"{name}, {horizon}", f"{facts['scored']:,} ({facts['linked']:,})", *figures, shares]
 
 
