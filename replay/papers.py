@@ -13,14 +13,14 @@ from pathlib import Path
 
 from streamlp import LinkPredictor, evaluate, read_log
 from streamlp.classifiers.named import STANDS_FOR
-from streamlp.cli.studying import local_mapper, with_progress
+from streamlp.cli.display import with_progress
 from streamlp.evaluation.metrics import Estimate
 from streamlp.evaluation.ranks import ranking_cost
 from streamlp.evaluation.results import MODEL
+from streamlp.jobs import Mapper, spread
 from streamlp.studies.a import study_a
 from streamlp.studies.b import study_b
 from streamlp.studies.findings import Cell, Findings
-from streamlp.studies.jobs import Mapper
 
 DOCS = Path(__file__).parent.parent / "docs"
 COLLEGE, DBLP = "CollegeMsg.txt.gz", "dblp-coauthors.tsv.gz"
@@ -110,9 +110,9 @@ def main() -> None:
     sections = parser.parse_args().sections
     if unknown := set(sections) - set(SECTIONS):
         parser.error(f"no section is called {unknown.pop()}")
-    with local_mapper() as mapper:
+    with spread() as workers:
         for section in sections:
-            rewrite(section, SECTIONS[section][1](mapper))
+            rewrite(section, SECTIONS[section][1](workers.map))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from streamlp.studies.a_samples import (
     draw_samples,
 )
 from streamlp.studies.findings import Findings
-from streamlp.studies.jobs import in_numbers
+from streamlp.studies.numbering import in_numbers
 
 FEWEST_SAMPLES = 50
 FEATURE_SETS = {name: name for name in a_published.AUC} | {

@@ -15,7 +15,7 @@ from streamlp.measures import Measures
 from streamlp.measures.catalogue import MEASURES
 from streamlp.messages import Messages
 from streamlp.predictor import LinkPredictor
-from streamlp.studies.jobs import pair_codes
+from streamlp.studies.numbering import pair_codes
 
 EVERYTHING = "default,local,neumann"
 WEIGHTED = ["wcn", "waa", "wra", "wtcn", "wtaa", "wtra"]

@@ -8,7 +8,7 @@ import scipy
 
 from streamlp.compiled import Array
 from streamlp.messages import Messages
-from streamlp.studies.jobs import in_numbers, pair_codes
+from streamlp.studies.numbering import in_numbers, pair_codes
 from streamlp.times import YEAR, Duration, Time, duration, seconds
 
 PAPER_SPLIT = 2005

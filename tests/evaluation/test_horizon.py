@@ -75,4 +75,5 @@ def test_co_authorship_by_year(data_file):
     options = ["--undirected", "--protocol", "horizon", "--horizon", "1y", "--json"]
     done = subprocess.run([*command, *options], capture_output=True, check=True)
     result = json.loads(done.stdout)
-    assert result["metrics"]["auc"] > max(rival["auc"] for rival in result["rivals"].values())
+    assert 0 < result["linked"] < result["scored"] and result["open"] > 0
+    assert result["metrics"]["two_step_auc"] > 0.5

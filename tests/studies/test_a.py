@@ -12,7 +12,7 @@ from streamlp.simulation import simulate
 from streamlp.studies import a, a_samples
 from streamlp.studies.a_classifiers import CLASSIFIERS, CrossValidate, Prequential
 from streamlp.studies.a_samples import ALPHAS, WEIGHTED, describe, draw_samples
-from streamlp.studies.jobs import in_numbers
+from streamlp.studies.numbering import in_numbers
 
 
 @pytest.fixture(scope="module")
