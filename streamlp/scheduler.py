@@ -12,6 +12,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any
 
@@ -46,7 +47,7 @@ class Cluster:
         return _collected(deque(islice(submitted, MOST_IN_FLIGHT)), submitted)
 
     def _submitted(self, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
-        holders = Counter(id(value) for job in jobs for value in vars(job).values())
+        holders = Counter(id(value) for job in jobs for value in _taken_apart(job)[1].values())
         shared: dict[int, bytes | Future] = {}
 
         def parcel(value: Any) -> bytes | Future:
@@ -61,8 +62,9 @@ class Cluster:
         # Unpickled by a task, since the scheduler itself need not have streamlp.
         runner = self._submit("runner", pickle.loads, pickle.dumps(_run_on_worker))
         for job in jobs:
-            recipe = cloudpickle.dumps((function, type(job), list(vars(job))))
-            parcels = map(parcel, vars(job).values())
+            build, fields = _taken_apart(job)
+            recipe = cloudpickle.dumps((function, build, list(fields)))
+            parcels = map(parcel, fields.values())
             yield self._submit("job", operator.call, runner, streamlp.__version__, recipe, *parcels)
 
     def _submit(self, kind: str, *call: Any) -> Future:
@@ -88,6 +90,15 @@ def connected(address: str) -> Iterator[Cluster]:
         yield Cluster(client)
     finally:
         client.close()
+
+
+def _taken_apart(job: Any) -> tuple[Callable[..., Any], dict[str, Any]]:
+    """What builds a job again, and from which keywords. Only a dataclass has parts to share."""
+    return (type(job), vars(job)) if is_dataclass(job) else (_whole, {"job": job})
+
+
+def _whole(job: Any) -> Any:
+    return job
 
 
 def _collected(in_flight: deque[Future], rest: Iterator[Future]) -> Iterator[Any]:
@@ -118,5 +129,5 @@ def _run_on_worker(version: str, recipe: bytes, *parcels: bytes) -> Any:
         raise ValueError(
             f"a worker has streamlp {streamlp.__version__}: install streamlp {version} on each"
         )
-    function, kind, fields = pickle.loads(recipe)
-    return function(kind(**dict(zip(fields, map(pickle.loads, parcels), strict=True))))
+    function, build, fields = pickle.loads(recipe)
+    return function(build(**dict(zip(fields, map(pickle.loads, parcels), strict=True))))

@@ -158,8 +158,13 @@ def test_a_backfill_is_the_same_and_lands_in_the_clients_folder(streamlp, addres
 
 
 def test_a_study_is_the_same(streamlp, address, log_file):
-    shared = output(streamlp, "study", "b", log_file, "--scheduler", address)
-    assert shared == output(streamlp, "study", "b", log_file, "--workers", 1)
+    alone = output(streamlp, "study", "b", log_file, "--workers", 1)  # first, to compile once
+    assert output(streamlp, "study", "b", log_file, "--scheduler", address) == alone
+
+
+def test_plain_values_are_mapped_too(address):
+    with spread(address) as workers:
+        assert list(workers.map(repr, [None, "a", (1, 2)])) == ["None", "'a'", "(1, 2)"]
 
 
 def test_a_jobs_error_and_a_workers_unlike_packages_are_told(address, monkeypatch):
