@@ -138,6 +138,6 @@ def _notes(facts: dict[str, Any], part: str, within: str) -> list[str]:
     if facts["linked"] < _FEW_LINKS:
         notes.append(
             "That is few links. One between distant nodes weighs much and is seldom drawn, "
-            "so the figures over all pairs are likely to be too good."
+            "so these figures may be far off, even beyond their intervals."
         )
     return notes
