@@ -15,7 +15,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching
+from llvmlite import ir
+from numba.core import caching, cgutils, types
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one item of an array with named fields, read as `record.field`
@@ -53,6 +55,25 @@ def inline(function: Function) -> Function:
 def multiply(left: Array, right: Array, product: Array) -> None:
     """A matrix product by BLAS, which Numba offers only where references are counted."""
     np.dot(left, right, product)
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """`prefetch(array, i)` starts to fetch `array[i]` into the cache, and does not wait for it."""
+    row_bytes = array.dtype.size if isinstance(array.dtype, types.Record) else 1
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        items = context.make_array(array)(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], index, types.intp)
+        offset = builder.mul(row, builder.extract_value(items.strides, 0))
+        start = cgutils.pointer_add(builder, items.data, offset, cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *(flag.type for flag in flags)])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for byte in {*range(0, row_bytes, 64), row_bytes - 1}:
+            builder.call(hint, [cgutils.pointer_add(builder, start, byte), *flags])
+
+    return types.none(array, index), emit
 
 
 def record(**fields: Any) -> np.dtype[Any]:

@@ -32,8 +32,8 @@ from streamlp.graph.records import MESSAGE, NONE, Graph
 from streamlp.graph.storage import grown, with_room
 from streamlp.graph.update import messages_per_day
 
-_CHUNK = 2**16  # messages to make room for at a time
-_BLOCK_ROWS = SAMPLE_ROOM + 8192
+_CHUNK = 2**13  # messages to make room for at a time
+_BLOCK_ROWS = SAMPLE_ROOM + 4096
 _BLOCKS_IN_FLIGHT = 3
 _END_OF_TIME = np.array([(NONE, NONE, np.inf, 1.0)], MESSAGE)
 _spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space

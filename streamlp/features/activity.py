@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamlp.compiled import Record, inline
+from streamlp.compiled import Record, inline, prefetch
 from streamlp.features.viewpoint import Viewpoint, recent_contacts
 from streamlp.graph.links import flow, last_contact, link_weight
 from streamlp.graph.records import (
@@ -57,6 +57,21 @@ def describe_sender(graph: Graph, view: Viewpoint, row: Record) -> None:
 
 
 @inline
+def fetch_ahead(graph: Graph, view: Viewpoint, candidate: Record) -> None:
+    """Most of a row's time is spent waiting for memory, so wait for several rows at once."""
+    if candidate.pair != NONE:
+        prefetch(graph.pairs, candidate.pair)
+    if candidate.node != NONE:
+        prefetch(graph.nodes, candidate.node)
+        prefetch(graph.tastes[candidate.node], LIKING)
+        prefetch(graph.tastes[candidate.node], APPEAL)
+        if not view.marks[candidate.node].place:
+            prefetch(graph.contacts, candidate.node)
+            prefetch(graph.contact_pairs, candidate.node)
+            prefetch(graph.signatures, candidate.node)
+
+
+@inline
 def describe_node(graph: Graph, view: Viewpoint, number: int, row: Record) -> None:
     """Turn a newcomer's row into that of a known node."""
     moment, tick, node = view.moment[0], graph.totals[0].messages, graph.nodes[number]
@@ -91,7 +106,10 @@ def describe_pair(graph: Graph, view: Viewpoint, number: int, pair: int, row: Re
         return
     if view.marks[number].place:
         row.contact_rank = view.marks[number].place - 1
-    _describe_surroundings(graph, view, number, row)
+    else:  # for a recent contact, the surroundings add nothing to what the link itself says
+        _describe_surroundings(graph, view, number, row)
+        if not graph.totals[0].bipartite:
+            _estimate_common(graph, sender, number, row)
     if graph.mailings[sender, 0] and graph.mailings[number, 0]:
         row.copied = _shared_mailings(graph, view, number)
     ours, theirs = graph.tastes[sender], graph.tastes[number]
@@ -100,7 +118,6 @@ def describe_pair(graph: Graph, view: Viewpoint, number: int, pair: int, row: Re
     if not graph.totals[0].bipartite:
         row.reverse_affinity = inner(theirs[LIKING], ours[APPEAL]) / 2
         row.like_sender = inner(ours[APPEAL], theirs[APPEAL]) / 2
-        _estimate_common(graph, sender, number, row)
 
 
 @inline

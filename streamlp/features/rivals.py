@@ -75,7 +75,7 @@ def draw(graph: Graph, view: Viewpoint, effort: float, seed: np.uint64, drawn: A
         count += uniform(seed, -3) < effort
 
     coins = np.uint64(0)
-    for rank in range(recent_contacts(graph, sender)):
+    for rank in range(0 if sender == NONE else recent_contacts(graph, sender)):
         coins = scramble(seed, 8 + rank) if rank % 4 == 0 else coins >> np.uint64(16)
         candidate = drawn[count]
         candidate.node = graph.contacts[sender, rank]

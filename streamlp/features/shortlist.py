@@ -10,7 +10,8 @@ from streamlp.features.viewpoint import enter, leave
 from streamlp.graph.links import find_pair, is_known
 from streamlp.graph.records import NONE, Graph
 
-_EFFORT = 300.0
+_FEW = 1024  # among so few, every node is scored
+_EFFORT = 200.0
 _EFFORT_PER_PLACE = 8.0
 
 
@@ -25,8 +26,10 @@ def shortlist(stage: Stage, sender: int, time: float, k: int, new_only: bool) ->
     graph = stage.graph
     known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
     effort = _EFFORT + _EFFORT_PER_PLACE * min(k, known)
+    if known <= _FEW:
+        effort = max(effort, 2 * known)
     while True:
-        drawn = np.empty(most_drawn(effort), CANDIDATE)
+        drawn = np.empty(most_drawn(effort) + len(stage.viewpoint.nearby), CANDIDATE)
         nodes = np.unique(drawn["node"][: _gather(stage, sender, time, effort, new_only, drawn)])
         if len(nodes) >= k or effort >= 2 * known:  # at that effort, every node is drawn
             return nodes
@@ -41,6 +44,9 @@ def _gather(
     enter(graph, view, src, time)
     sender = view.moment[0].sender
     count = draw(graph, view, effort, graph.totals[0].seed, drawn)
+    for position in range(view.moment[0].nearby):
+        drawn[count].node = view.nearby[position]
+        count += graph.nodes[view.nearby[position]].pool == view.moment[0].pool
     leave(graph, view)
 
     kept = 0

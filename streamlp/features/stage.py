@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from streamlp.block import LEARN, SAMPLE, SCORE, Block, room
-from streamlp.compiled import Array, Record, inline, kernel, record
+from streamlp.compiled import Array, Record, inline, kernel, prefetch, record
 from streamlp.features.activity import (
     describe_node,
     describe_pair,
     describe_sender,
     describe_stream,
+    fetch_ahead,
 )
 from streamlp.features.rivals import assess, draw, most_drawn
 from streamlp.features.viewpoint import Viewpoint, enter, leave, look_at
@@ -37,6 +38,7 @@ LEAST_EFFORT, MOST_EFFORT = 16.0, 160.0
 _SENDER_EFFORT = 0.5
 _SENDER_LESSONS = 4096  # who sends next is learned from every message at first, then from a share
 _LEAST_SENDER_SHARE = 1 / 8
+_ROWS_AHEAD = 8
 _LEARNING_ROOM = most_drawn(1) + 1
 SAMPLE_ROOM = most_drawn(MOST_EFFORT) + 1
 
@@ -66,6 +68,7 @@ def advance(stage: Stage, messages: Array, first: int, job: int, blocks: Blocks)
     """Work through messages in time order until a block is full, and return the next position."""
     progress = stage.progress[0]
     while first < len(messages):
+        _fetch_ends(stage.graph, messages[first])
         is_later = progress.waiting and messages[first].time > stage.waiting[0].time
         is_full = job & KEEP and progress.waiting == MOST_WAITING
         if (is_later or is_full) and not _close(stage, blocks):
@@ -85,6 +88,16 @@ def advance(stage: Stage, messages: Array, first: int, job: int, blocks: Blocks)
                 progress.waiting += 1
         first = stop
     return first
+
+
+@inline
+def _fetch_ends(graph: Graph, message: Record) -> None:
+    for node in (message.src, message.dst):
+        prefetch(graph.nodes, node)
+        prefetch(graph.contacts, node)
+        prefetch(graph.contact_pairs, node)
+        prefetch(graph.signatures, node)
+        prefetch(graph.step_degrees, node)
 
 
 @inline
@@ -235,11 +248,15 @@ def _clear(values: Array) -> None:
 
 @kernel
 def _describe_destinations(graph: Graph, view: Viewpoint, group: Record, block: Block) -> None:
+    for row in range(group.start, min(group.start + _ROWS_AHEAD, group.stop)):
+        fetch_ahead(graph, view, block.candidates[row])
     _clear(block.values[group.start])
     describe_stream(graph, view, block.rows[group.start])
     describe_sender(graph, view, block.rows[group.start])
     _copy_first_row(block, group)
     for row in range(group.start, group.stop):
+        if row + _ROWS_AHEAD < group.stop:
+            fetch_ahead(graph, view, block.candidates[row + _ROWS_AHEAD])
         node, pair = np.int64(block.candidates[row].node), block.candidates[row].pair
         if node != NONE:
             describe_node(graph, view, node, block.rows[row])

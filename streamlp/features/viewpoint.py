@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, record
+from streamlp.compiled import Array, inline, prefetch, record
 from streamlp.graph.links import find_pair, is_known
 from streamlp.graph.records import CONTACTS, MAILINGS, NONE, TASTES, Graph
 from streamlp.graph.tastes import APPEAL
@@ -57,6 +57,9 @@ def enter(graph: Graph, view: Viewpoint, sender: int, time: float) -> None:
         return
     view.moment[0].sender = sender
     count = recent_contacts(graph, sender)
+    for rank in range(count):
+        prefetch(graph.contacts, graph.contacts[sender, rank])
+        prefetch(graph.tastes[graph.contacts[sender, rank]], APPEAL)
     share = np.float32(1) / np.float32(max(count, 1))
     for i in range(len(view.appeal)):
         view.appeal[i] = 0
@@ -111,7 +114,11 @@ def leave(graph: Graph, view: Viewpoint) -> None:
 
 @inline
 def recent_contacts(graph: Graph, node: int) -> int:
-    return 0 if node == NONE else min(graph.nodes[node].degree, CONTACTS)
+    """How many there are. Counting them is quicker than fetching the node's record."""
+    contacts, count = graph.contacts[node], np.int32(0)
+    for rank in range(CONTACTS):
+        count += np.int32(contacts[rank] != NONE)
+    return count
 
 
 @inline

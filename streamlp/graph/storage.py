@@ -1,5 +1,7 @@
 """Making a graph's arrays, and growing them."""
 
+import math
+
 import numpy as np
 
 from streamlp.compiled import Array
@@ -10,6 +12,7 @@ from streamlp.graph.records import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 MOST_RECORDS = 2**31 - 1  # node and pair numbers are 32 bits wide
 # A list doubles by moving, so with the places it has left it takes under four slots a neighbour.
 _ADJACENCY_PER_PAIR = 8
+_CACHE_LINE = 64  # bytes: a row that starts on one needs one fetch, not two
 
 
 def empty_graph(
@@ -77,7 +80,9 @@ def reconnected(graph: Graph) -> Graph:
 
 def grown(array: Array, length: int) -> Array:
     """A longer copy. The system backs its zeros with memory only once they are written to."""
-    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    shape = (length, *array.shape[1:])
+    memory = np.zeros(math.prod(shape) * array.itemsize + _CACHE_LINE, np.uint8)
+    longer = np.ndarray(shape, array.dtype, memory, offset=-memory.ctypes.data % _CACHE_LINE)
     # As bytes, since NumPy copies records field by field.
     longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
     return longer
