@@ -1,0 +1,39 @@
+"""Learning from Python, beside networkx + river on the same messages."""
+
+from collections.abc import Iterator
+
+from replay.benchmarks import Result, best_seconds
+from replay.benchmarks.baseline import Baseline
+from replay.benchmarks.streams import real_streams, simulated
+from streamlp import LinkPredictor
+from streamlp.messages import Messages
+
+_MOST = 130_000  # messages of each stream, since the peer takes minutes on more
+
+
+def run(quick: bool) -> Iterator[Result]:
+    names = ("CollegeMsg",) if quick else ("CollegeMsg", "Enron", "email-Eu-core", "DBLP")
+    for name, messages, model in (*real_streams(*names), simulated(5000 if quick else 100_000)):
+        yield from _compare(name, messages.take(slice(_MOST)), model)
+
+
+def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Result]:
+    rows = list(zip(*(column.tolist() for column in messages[:3]), strict=True))
+    theirs = len(rows) / best_seconds(lambda: Baseline().learn(rows), 1)
+
+    def learn_one() -> None:
+        fresh = model.clone()
+        for src, dst, time in rows:
+            fresh.learn_one(src, dst, time)
+        fresh.close_timestamp()
+
+    def learn_many() -> None:
+        fresh = model.clone()
+        fresh.learn_many(*messages)
+        fresh.close_timestamp()
+
+    for work, target in ((learn_many, "≥ 25"), (learn_one, "≥ 8")):
+        ours = len(rows) / best_seconds(work, 5)
+        yield Result(f"{work.__name__}: {name}", ours, "messages/s", "baseline", theirs, target)
+    ours = len(rows) / best_seconds(lambda: model.clone().process_many(*messages), 1)
+    yield Result(f"process_many: {name}", ours, "messages/s", "baseline", theirs)
