@@ -24,6 +24,7 @@ def main() -> None:
     model = LinkPredictor()  # so that no timing includes compiling
     model.process_many(*simulate(500))
     model.recommend(0)
+    model.explain(0, 1)
     for topic in arguments.topics or TOPICS:
         print(f"\n### {topic.capitalize()}\n")
         print("| Work | streamlp | Peer | Peer's figure | Ratio | Target |\n" + "|---" * 6 + "|")

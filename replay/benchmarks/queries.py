@@ -1,7 +1,6 @@
 """Asking from Python: `recommend` beside networkx and beside scoring every node, and the rest."""
 
 import heapq
-import time
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import partial
@@ -14,7 +13,7 @@ from replay.benchmarks.streams import real_streams, simulated
 from streamlp import LinkPredictor
 from streamlp.messages import Messages
 
-_PEER_QUERIES = 20
+_PEER_QUERIES = 50
 
 
 def run(quick: bool) -> Iterator[Result]:
@@ -29,23 +28,22 @@ def _recommend(name: str, messages: Messages, model: LinkPredictor, count: int) 
     """Asks just before real messages, spread over the stream's last tenth."""
     rows = np.linspace(0.9 * messages.size, messages.size - 1, count).astype(int)
     hits: Counter[str] = Counter()
-    learned, seconds = 0, 0.0
+    learned = 0
     for row in rows:
         src, dst, now = messages.src[row], messages.dst[row], messages.time[row]
         model.learn_many(*messages.take(slice(learned, row)))
         learned, now = row, model.moment(now)
-        start = time.perf_counter()
         best = model.recommend(src, 10, now)
-        seconds += time.perf_counter() - start
         nodes, logits = model.standings(src, now)
         logits[nodes == model.ids.number(src)] = -np.inf
         hits["ours"] += dst in dict(best)
         hits["all"] += model.ids.number(dst, "dst") in nodes[np.argsort(-logits)[:10]]
 
     graph = nx.Graph(model.to_networkx().edges)
-    senders = [src for src in messages.src[rows].tolist() if src in graph][-_PEER_QUERIES:]
+    senders = [src for src in messages.src[rows].tolist() if src in graph][:: count // _PEER_QUERIES]
+    ours = len(senders) / best_seconds(lambda: [model.recommend(src) for src in senders], 1)
     theirs = len(senders) / best_seconds(lambda: [_two_steps(graph, src) for src in senders], 1)
-    yield Result(f"recommend: {name}", count / seconds, "calls/s", "networkx", theirs, "≥ 10")
+    yield Result(f"recommend: {name}", ours, "calls/s", "networkx", theirs, "≥ 10")
     yield Result(
         f"recommend's hits@10: {name}",
         *(hits["ours"] / count, "", "scoring every node", hits["all"] / count, "≥ 0.98"),

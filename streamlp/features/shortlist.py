@@ -10,9 +10,10 @@ from streamlp.features.viewpoint import enter, leave
 from streamlp.graph.links import find_pair, is_known
 from streamlp.graph.records import NONE, Graph
 
-_FEW = 1024  # among so few, every node is scored
-_EFFORT = 200.0
-_EFFORT_PER_PLACE = 8.0
+_FEW = 256  # among so few, every node is scored
+_EFFORT = 16.0
+_EFFORT_PER_PLACE = 4.0
+_NEW_ONLY_EFFORT = 5  # times as much, since the best strangers stand out less than contacts do
 
 
 def all_destinations(graph: Graph) -> Array:
@@ -26,6 +27,7 @@ def shortlist(stage: Stage, sender: int, time: float, k: int, new_only: bool) ->
     graph = stage.graph
     known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
     effort = _EFFORT + _EFFORT_PER_PLACE * min(k, known)
+    effort *= _NEW_ONLY_EFFORT if new_only else 1
     if known <= _FEW:
         effort = max(effort, 2 * known)
     while True:
@@ -44,7 +46,7 @@ def _gather(
     enter(graph, view, src, time)
     sender = view.moment[0].sender
     count = draw(graph, view, effort, graph.totals[0].seed, drawn)
-    for position in range(view.moment[0].nearby):
+    for position in range(min(view.moment[0].nearby, int(2 * effort))):
         drawn[count].node = view.nearby[position]
         count += graph.nodes[view.nearby[position]].pool == view.moment[0].pool
     leave(graph, view)
