@@ -35,6 +35,7 @@ from streamlp.graph.update import messages_per_day
 _CHUNK = 2**13  # messages to make room for at a time
 _BLOCK_ROWS = SAMPLE_ROOM + 4096
 _BLOCKS_IN_FLIGHT = 3
+_LESSON_ROWS, _SAMPLE_ROWS = 6, 200  # roughly
 _END_OF_TIME = np.array([(NONE, NONE, np.inf, 1.0)], MESSAGE)
 _spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
 
@@ -119,9 +120,8 @@ class Engine:
         """Do a job on messages in time order. To KEEP them, first make room for their nodes."""
         asked = len(messages) if job & DESCRIBE else 0
         answers = Answers(np.empty(asked), np.empty(asked))
-        work = len(messages) * (16 if job & NORMALISE else 1) + len(self.waiting)
         is_compiled = isinstance(self.classifier, NeuralClassifier)
-        if work < 2000 or not is_compiled or self.features.reads_graph:
+        if self._fits_two_blocks(messages, job) or not is_compiled or self.features.reads_graph:
             for rows in self.rows(messages, job):
                 self._classify(*rows, answers)
             return answers
@@ -147,6 +147,14 @@ class Engine:
             raise RuntimeError("the waiting messages would be applied without being learned")
         parts = [rows.values.copy() for rows, _ in self.rows(queries, DESCRIBE)]
         return np.concatenate([np.empty((0, len(self.features.features)), np.float32), *parts])
+
+    def _fits_two_blocks(self, messages: Array, job: int) -> bool:
+        """A guess. If so, a second thread would cost more than it saves."""
+        rows = len(messages) * (_LESSON_ROWS if job & KEEP else 1)
+        if job & NORMALISE and len(messages) > 1:
+            senders = messages["src"]
+            rows += _SAMPLE_ROWS * np.count_nonzero(senders[1:] != senders[:-1])
+        return rows + len(self.waiting) * _LESSON_ROWS < 2 * _BLOCK_ROWS
 
     def _fill(self, spare: list[Blocks], messages: Array, job: int) -> Iterator[tuple[Rows, Rows]]:
         turns, position = cycle(spare), 0

@@ -12,7 +12,7 @@ from streamlp.classifiers.descent import Descent, descend
 from streamlp.columns import Scaling, scale_row
 from streamlp.compiled import Array, inline, kernel, multiply, record
 
-BATCH_ROWS = 128
+BATCH_ROWS = 120  # any more, and OpenBLAS would start threads of its own
 # Scoring always multiplies a whole tile, so that a row's rounding never depends on its company.
 TILE_ROWS = 16
 

@@ -31,7 +31,7 @@ class NeuralClassifier(Estimator, base.Classifier):
 
     network: Network
 
-    def __init__(self, hidden: int = 48, learning_rate: float = 0.007, seed: int = 0) -> None:
+    def __init__(self, hidden: int = 64, learning_rate: float = 0.006, seed: int = 0) -> None:
         if hidden < 1 or not 0 < learning_rate <= 1:
             raise ValueError("hidden must be at least 1, and learning_rate within (0, 1]")
         self.hidden = hidden

@@ -11,7 +11,7 @@ from streamlp.graph.links import find_pair, is_known
 from streamlp.graph.records import NONE, Graph
 
 _FEW = 256  # among so few, every node is scored
-_EFFORT = 16.0
+_EFFORT = 30.0
 _EFFORT_PER_PLACE = 4.0
 _NEW_ONLY_EFFORT = 5  # times as much, since the best strangers stand out less than contacts do
 
