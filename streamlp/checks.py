@@ -28,7 +28,7 @@ def columns(**given: Any) -> list[Any]:
 def _sequence(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return value
-    if isinstance(value, str | bytes) or not isinstance(value, Iterable) or _is_0d(value):
+    if is_scalar(value):
         return None
     if not hasattr(value, "__array__"):
         return list(value)
@@ -40,8 +40,10 @@ def _sequence(name: str, value: Any) -> Any:
     return array
 
 
-def _is_0d(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.ndim == 0
+def is_scalar(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim == 0
+    return isinstance(value, str | bytes) or not isinstance(value, Iterable)
 
 
 def id_list(column: Any) -> list[Any]:

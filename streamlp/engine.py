@@ -102,18 +102,10 @@ class Engine:
         self.make_room(0, 0)
 
     def answer(self, queries: Array, job: int) -> Array:
-        """Scores, or with DESCRIBE_SENDER rates, of queries in any order."""
-        # In time order, so that a query at the waiting timestamp comes before any that closes it.
-        order = np.lexsort((queries["src"], queries["time"]))
-        times, scores = queries["time"][order], np.empty(len(queries))
-        newest = self.waiting["time"][0] if len(self.waiting) else -np.inf
-        for part in np.split(order, [times.searchsorted(newest, "right")]):
-            if len(part):
-                answers = self.run(queries[part], job)
-                scores[part] = answers.destinations
-                if job & DESCRIBE_SENDER:
-                    pace = messages_per_day(self.graph, queries["time"][part])
-                    scores[part] *= answers.senders * pace
+        """Of queries in time order: logits, with NORMALISE scores, with DESCRIBE_SENDER rates."""
+        scores, shares = self.run(queries, job)
+        if job & DESCRIBE_SENDER:
+            scores *= shares * messages_per_day(self.graph, queries["time"])
         return scores
 
     def run(self, messages: Array, job: int) -> Answers:

@@ -11,7 +11,7 @@ from streamlp.estimator import Estimator
 from streamlp.features.selection import FeatureChoice
 from streamlp.graph.records import NONE
 from streamlp.horizon.forecaster import Forecaster
-from streamlp.ids import Id, Side, check_ids, text_of
+from streamlp.ids import Id, Side, check_ids
 from streamlp.measures.neighbourhood import as_known
 from streamlp.predictor import LinkPredictor
 from streamlp.times import Duration, Time
@@ -101,11 +101,7 @@ class HorizonPredictor(Estimator):
         if len(later):
             self._forecaster.close_timestamp()
             scores[later] = self._score(queries[later])
-        if not self.bipartite:
-            src, dst, _ = checks.columns(src=src, dst=dst, time=scores)
-            for i in np.flatnonzero(queries["src"] == queries["dst"]):
-                scores[i] *= text_of(src[i]) != text_of(dst[i])  # two unknown ids may differ
-        return scores
+        return scores * queries["weight"]
 
     def freeze(self) -> None:
         """Stop the classifier from learning. The graph goes on taking messages."""

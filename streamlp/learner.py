@@ -1,0 +1,184 @@
+"""The half of the predictor that changes it: taking messages in, and dropping what must go."""
+
+import copy
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from streamlp import checks
+from streamlp.classifiers import NeuralClassifier
+from streamlp.compiled import Array
+from streamlp.engine import Engine, numbered
+from streamlp.features.stage import DESCRIBE, KEEP, NORMALISE
+from streamlp.graph.census import count_links
+from streamlp.graph.pruning import active_since
+from streamlp.graph.records import MESSAGE, Graph
+from streamlp.ids import Id, Ids, Side, check_ids
+from streamlp.messages import Messages
+from streamlp.times import Time, seconds
+
+_INBOX_SIZE = 8192
+_FEW = 64  # a smaller batch costs less to put in the inbox than to hand over
+_SWEEPS_PER_RETENTION = 4
+
+
+class Learner:
+    """Checks and numbers messages, and keeps the ids and the clock in step with the engine."""
+
+    bipartite: bool
+    self_links: bool
+
+    def __init__(self, engine: Engine, ids: Ids, retention: float) -> None:
+        self._engine = engine
+        self.ids = ids
+        self.clock = -math.inf  # the newest message's time
+        self.n_late = 0
+        self._retention = retention
+        self._next_sweep = math.inf if retention == math.inf else -math.inf
+        # Messages that come a few at a time gather here: a batch gives the same result much faster.
+        self._inbox: list[tuple[int, int, float, float]] = []
+        self._inbox_size = _INBOX_SIZE if isinstance(engine.classifier, NeuralClassifier) else 1
+
+    @property
+    def engine(self) -> Engine:
+        """The compiled state, with every message so far handed over."""
+        if self._inbox:
+            before = self._taken()
+            try:
+                self._run(np.array(self._inbox, MESSAGE), KEEP)
+            finally:
+                del self._inbox[: self._taken() - before]
+        return self._engine
+
+    @property
+    def graph(self) -> Graph:
+        """The graph's arrays, which do not yet hold the messages that wait."""
+        return self.engine.graph
+
+    @property
+    def n_messages(self) -> int:
+        return self._taken() + len(self._inbox)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.ids)
+
+    @property
+    def n_links(self) -> int:
+        """Linked pairs, whatever the direction."""
+        return count_links(self.graph, self.engine.waiting)
+
+    @property
+    def frozen(self) -> bool:
+        return bool(self._engine.stage.progress["frozen"][0])
+
+    def learn_one(self, src: Id, dst: Id, time: Time, weight: float = 1.0) -> None:
+        """Learn one message. One older than the clock is learned at the clock's time."""
+        time, weight = seconds(time), checks.weight_of(weight)
+        if time >= self._next_sweep:
+            return self.learn_many([src], [dst], [time], [weight])
+        sender, destination = self.ids.add_one(src, dst)
+        if time < self.clock:
+            self.n_late += 1
+        else:
+            self.clock = time
+        self._inbox.append((sender, destination, self.clock, weight))
+        if len(self._inbox) >= self._inbox_size:
+            _ = self.engine
+
+    def learn_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> None:
+        """Learn messages in time order, with the same result as one at a time.
+
+        If it is interrupted, the model has taken the first few, and `n_messages` says how many.
+        """
+        self._learn(src, dst, time, weight, KEEP)
+
+    def process_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> Array:
+        """`learn_many`, returning the score that each message had before it was learned."""
+        return self._learn(src, dst, time, weight, KEEP | DESCRIBE | NORMALISE)
+
+    def close_timestamp(self) -> None:
+        """Learn the messages that wait at the newest timestamp, without waiting for a later one."""
+        self.engine.close_timestamp()
+
+    def freeze(self) -> None:
+        """Later messages go into the graph, but the classifier does not learn from them."""
+        self.engine.freeze()
+
+    def forget(self, node: Id, side: Side | None = None) -> None:
+        """Remove an id with its links, its history and its waiting messages, if it is known."""
+        self.forget_many([node], side)
+
+    def forget_many(self, nodes: Iterable[Id], side: Side | None = None) -> None:
+        """`forget` several ids for the price of one, which is a pass over the graph."""
+        if side not in (("src", "dst") if self.bipartite else ("src", "dst", None)):
+            raise ValueError(f'side must be "src" or "dst" in a bipartite graph, not {side!r}')
+        numbers = self.ids.numbers(checks.id_list(*checks.columns(nodes=nodes)), side or "src")
+        self._prune(~np.isin(np.arange(len(self.ids)), numbers))
+
+    def _learn(self, src: Any, dst: Any, time: Any, weight: Any, job: int) -> Array:
+        weighted = {} if weight is None else {"weight": weight}
+        src, dst, time, *weights = checks.columns(src=src, dst=dst, time=time, **weighted)
+        src, dst, given = checks.id_list(src), checks.id_list(dst), checks.time_array(time)
+        weight = checks.weight_array(*weights) if weights else np.ones(len(given))
+        times = np.maximum(np.maximum.accumulate(given), self.clock)
+        if len(times) and times[-1] >= self._next_sweep:
+            check_ids(src, dst)  # now, since a sweep cannot be undone
+        scores, start = [np.empty(0)], 0
+        while start < len(times):
+            if times[start] >= self._next_sweep:
+                self._sweep(float(times[start]))
+            part = slice(start, max(start + 1, int(times.searchsorted(self._next_sweep))))
+            batch = Messages(src[part], dst[part], times[part], weight[part])
+            scores.append(self._take(batch, given[part] < times[part], job))
+            start = part.stop
+        return np.concatenate(scores)
+
+    def _take(self, batch: Messages, is_late: Array, job: int) -> Array:
+        """Keep a batch. However that ends, the ids and the clock match what the engine took."""
+        before, known = self.n_messages, len(self.ids)
+        try:
+            ends = self.ids.add_many(batch.src, batch.dst)
+            return self._keep(numbered(ends[:, 0], ends[:, 1], batch.time, batch.weight), job)
+        finally:
+            taken = self.n_messages - before
+            if taken < batch.size:
+                self.ids.truncate(max(known, ends[:taken].max() + 1) if taken else known)
+            if taken:
+                self.n_late += int(np.count_nonzero(is_late[:taken]))
+                self.clock = float(batch.time[taken - 1])
+
+    def _taken(self) -> int:
+        stage = self._engine.stage
+        return stage.graph.totals["messages"].item() + stage.progress["waiting"].item()
+
+    def _keep(self, messages: Array, job: int) -> Array:
+        if job == KEEP and len(messages) < min(_FEW, self._inbox_size - len(self._inbox)):
+            self._inbox += messages.tolist()
+            return np.empty(0)
+        _ = self.engine
+        return self._run(messages, job)
+
+    def _run(self, messages: Array, job: int) -> Array:
+        self._engine.make_room(len(self.ids), 0)
+        scores = self._engine.run(messages, job).destinations
+        if len(scores) and not self.self_links:
+            scores[messages["src"] == messages["dst"]] = 0
+        return scores
+
+    def _sweep(self, time: float) -> None:
+        """Drop what is idle. Sweeps fall at fixed times, so batch sizes cannot move them."""
+        period = self._retention / _SWEEPS_PER_RETENTION
+        self.close_timestamp()
+        self._prune(*active_since(self.graph, len(self.ids), time - self._retention))
+        self._next_sweep = max((time // period + 1) * period, math.nextafter(time, math.inf))
+
+    def _prune(self, nodes: Array, pairs: Array | None = None) -> None:
+        if nodes.all() and (pairs is None or pairs.all()):
+            return
+        engine = copy.copy(self.engine)
+        engine.prune(nodes, pairs)
+        # Both at once, so that an interruption leaves them in step.
+        self._engine.stage, self.ids = engine.stage, self.ids.keeping(nodes)
