@@ -51,7 +51,10 @@ class MessageLog:
 
     def batches(self, size: int = BATCH_SIZE) -> Iterator[Messages]:
         """The messages, `size` at a time: `for batch in log.batches(): model.learn_many(*batch)`"""
-        return map(self._messages, self._slices(size))
+        if size < 1:
+            raise ValueError(f"a batch holds at least one message, not {size!r}")
+        parts = (self._records[start : start + size] for start in range(0, self.size, size))
+        return map(self._messages, parts)
 
     def time_quantile(self, q: float) -> float:
         """`numpy.quantile` of the times, without loading them."""
@@ -64,14 +67,10 @@ class MessageLog:
         """The log without its messages up to and at `time`."""
         return replace(self, _records=self._records[bisect(self._records["time"], time) :])
 
-    def keyed_batches(self, size: int = BATCH_SIZE) -> Iterator[tuple[NDArray[Any], Messages]]:
-        """`batches`, each after an array of its messages' graph keys."""
-        self._need_graph_keys()
-        return ((self._names[part["graph"]], self._messages(part)) for part in self._slices(size))
-
     def by_graph(self) -> Iterator[tuple[str, "MessageLog"]]:
         """Each graph key, in sorted order, with a log that holds its messages alone."""
-        self._need_graph_keys()
+        if not self.has_graph_keys:
+            raise ValueError("the log has no graph keys: name their column with --graph-column")
         keys, sizes = np.unique(self._records["graph"], return_counts=True)
         groups = np.split(np.argsort(self._records["graph"], kind="stable"), sizes.cumsum()[:-1])
         for key, rows in sorted(zip(self._names[keys], groups, strict=True), key=lambda g: g[0]):
@@ -91,15 +90,6 @@ class MessageLog:
             rejected=0,
             rejections=(),
         )
-
-    def _need_graph_keys(self) -> None:
-        if not self.has_graph_keys:
-            raise ValueError("the log has no graph keys: name their column with --graph-column")
-
-    def _slices(self, size: int) -> Iterator[NDArray[Any]]:
-        if size < 1:
-            raise ValueError(f"a batch holds at least one message, not {size!r}")
-        return (self._records[start : start + size] for start in range(0, self.size, size))
 
     def _messages(self, records: NDArray[Any]) -> Messages:
         src, dst = self._names[records["src"]], self._names[records["dst"]]

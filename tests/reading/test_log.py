@@ -53,10 +53,6 @@ def test_one_log_for_each_graph_key(read, rows):
         ("01", [("c", "d", 2)]),
         ("red", [("b", "a", 1), ("a", "b", 3)]),
     ]
-    assert [(keys.tolist(), batch.size) for keys, batch in log.keyed_batches(2)] == [
-        (["red", "01"], 2),
-        (["red"], 1),
-    ]
 
 
 def test_graph_keys_must_have_been_named(log):
