@@ -13,7 +13,7 @@ from pathlib import Path
 
 from streamlp import LinkPredictor, evaluate, read_log
 from streamlp.classifiers.named import STANDS_FOR
-from streamlp.cli.display import with_progress
+from streamlp.cli.progress import with_progress
 from streamlp.evaluation.metrics import Estimate
 from streamlp.evaluation.ranks import ranking_cost
 from streamlp.evaluation.results import MODEL

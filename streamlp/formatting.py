@@ -16,6 +16,14 @@ def percent(share: float) -> str:
     return NOTHING if math.isnan(share) else f"{share:.1%}"
 
 
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "link"), counted(1200, "link")
+    ('1 link', '1,200 links')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def compact(value: float) -> str:
     """
     >>> compact(0.25), compact(20_000), compact(1_500_000)

@@ -1,9 +1,11 @@
 """The `streamlp` command. Each command has a module, which imports heavy libraries only to run."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from streamlp import __version__
 from streamlp.cli.backfill import backfill
 from streamlp.cli.produce import produce
 from streamlp.cli.recommend import recommend
@@ -14,7 +16,6 @@ from streamlp.cli.study import study
 from streamlp.cli.sweep import sweep
 
 app = typer.Typer(
-    help="Streaming link prediction: who will write to whom next.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -29,8 +30,25 @@ app.command()(serve)
 app.command()(produce)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"streamlp {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Streaming link prediction: who will write to whom next."""
+
+
 def main() -> None:
     try:
         app(prog_name="streamlp")
     except (ValueError, OSError) as error:
+        if isinstance(error, OSError) and error.filename:
+            sys.exit(f"streamlp: {error.filename}: {error.strerror}")
         sys.exit(f"streamlp: {error}")

@@ -26,7 +26,7 @@ def backfill(
         str | None,
         Option(help="The heading of the graph keys; or put graph in --columns.", metavar="NAME"),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: shared.AsJson = False,
     undirected: shared.Undirected = False,
     bipartite: shared.Bipartite = False,
     self_links: shared.SelfLinks = False,
@@ -39,7 +39,7 @@ def backfill(
 ) -> None:
     """Save one trained model for each tenant or workspace of a log, for `serve` to start from."""
     from streamlp import backfills
-    from streamlp.cli.display import with_progress
+    from streamlp.cli.progress import with_progress
     from streamlp.jobs import spread
     from streamlp.predictor import LinkPredictor
 

@@ -1,21 +1,16 @@
-"""What commands show in a terminal: progress on standard error, results on standard output."""
+"""A replay's results, as a terminal shows them."""
 
 import math
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
-from rich.progress import Progress, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from streamlp import formatting
 from streamlp.evaluation.results import MODEL, Evaluation, title
-from streamlp.jobs import Job, Mapper
 
 if TYPE_CHECKING:
     from streamlp.evaluation.run import Run
@@ -23,45 +18,17 @@ if TYPE_CHECKING:
 _WIDTH = 80
 
 
-@contextmanager
-def progress_bar(work: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances the bar. It shows only in a terminal."""
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not console.is_terminal,
-    ) as progress:
-        task = progress.add_task(work, total=total)
-        yield lambda steps: progress.advance(task, steps)
-
-
-def with_progress(mapper: Mapper) -> Mapper:
-    def mapped(function: Callable[[Any], Any], jobs: Sequence[Job]) -> Iterator[Any]:
-        if not sys.stderr.isatty():
-            print(f"{jobs[0].work}, in {len(jobs)} jobs", file=sys.stderr)
-        with progress_bar(jobs[0].work, len(jobs)) as advance:
-            for result in mapper(function, jobs):
-                advance(1)
-                yield result
-
-    return mapped
-
-
 def print_run(run: "Run") -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = max(console.width, _WIDTH)  # a narrower table would cut its figures short
     counts = {
-        "messages": run.n_learned,
-        "nodes": run.model.n_nodes,
-        "links": run.model.n_links,
-        "rejected": run.log.rejected,
-        "late": run.n_late,
+        "message": run.n_learned,
+        "node": run.model.n_nodes,
+        "link": run.model.n_links,
+        "rejected row": run.log.rejected,
+        "late message": run.n_late,
     }
-    told = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    told = ", ".join(formatting.counted(count, name) for name, count in counts.items() if count)
     name = Text(formatting.printable(run.name), "bold")
     console.print(name + f": {told}, in {run.seconds:.1f} s", soft_wrap=True)
     if run.evaluation.facts.get("scored") != 0:

@@ -30,21 +30,18 @@ def produce(
     password_file: kafka.PasswordFile = None,
 ) -> None:
     """Play a message log into a Kafka topic."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from streamlp.cli.progress import progress_bar
     from streamlp.service import pacing, process, producing
 
     cluster = kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file)
     log = open_log(file, reading)
     process.show_logs()
     pieces = pacing.paced(log.batches(), speed, process.stop_on_signals())
-    console, written = Console(stderr=True), 0
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Writing", total=log.size)
+    written = 0
+    with progress_bar("Writing", log.size) as advance:
         for size in producing.produce(pieces, cluster, topic, partitions, graph):
             written += size
-            progress.advance(bar, size)
+            advance(size)
     typer.echo(f"Wrote {written:,} of {log.size:,} messages to {topic}.", err=True)
     if written < log.size:
         raise typer.Exit(130)

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from streamlp.formatting import counted
+
 if TYPE_CHECKING:
     from streamlp.reading import MessageLog
 
@@ -78,9 +80,7 @@ def open_log(source: Any, reading: Reading) -> "MessageLog":
     from streamlp.reading import read_log
 
     log = read_log(source, **reading)
-    print(
-        f"Read {log.size:,} message{'s' * (log.size > 1)} from {log.description}", file=sys.stderr
-    )
+    print(f"Read {counted(log.size, 'message')} from {log.description}", file=sys.stderr)
     for rejection in log.rejections[:3]:
         print(f"Skipped {rejection}", file=sys.stderr)
     return log

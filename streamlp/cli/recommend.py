@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from streamlp.cli.shared_options import AsJson
 from streamlp.formatting import printable
 
 
@@ -15,7 +16,7 @@ def recommend(
     sender: Annotated[str, Argument(metavar="ID", help="The sender.")],
     top: Annotated[int, Option("--top", "-k", min=1, help="How many destinations.")] = 10,
     new_only: Annotated[bool, Option("--new-only", help="Leave out existing contacts.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     allow_pickle: Annotated[
         bool, Option("--allow-pickle", help="Trust a snapshot that holds a river classifier.")
     ] = False,

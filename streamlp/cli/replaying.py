@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from streamlp.alerts import AlertBudget
-from streamlp.cli.display import progress_bar
+from streamlp.cli.progress import progress_bar
 from streamlp.cli.reading_options import Reading, open_log
 from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from streamlp.cli import kafka_options as kafka
+from streamlp.cli import shared_options as shared
 
 
 def _panel(name: str) -> Any:
@@ -74,17 +75,11 @@ def serve(
     allow_pickle: Annotated[
         bool, _model("--allow-pickle", help="Trust snapshots that hold a river classifier.")
     ] = False,
-    undirected: Annotated[bool, _model("--undirected", help="Messages count both ways.")] = False,
-    bipartite: Annotated[
-        bool, _model("--bipartite", help="Senders and destinations are separate ids.")
-    ] = False,
-    self_links: Annotated[
-        bool, _model("--self-links", help="Predict messages to oneself too.")
-    ] = False,
-    retention: Annotated[
-        str | None, _model(metavar="TIME", help="Drop what has been idle this long, as in 90d.")
-    ] = None,
-    seed: Annotated[int, _model(help="The same seed gives the same numbers.")] = 0,
+    undirected: shared.Undirected = False,
+    bipartite: shared.Bipartite = False,
+    self_links: shared.SelfLinks = False,
+    retention: shared.Retention = None,
+    seed: shared.Seed = None,
     port: Annotated[
         int | None,
         _http(min=0, max=65535, metavar="N", help="Serve the API and the live page here."),
@@ -116,8 +111,7 @@ def serve(
     from streamlp.service.settings import Settings, Topics
     from streamlp.times import duration
 
-    model = {"seed": seed, "bipartite": bipartite, "self_links": self_links, "retention": retention}
-    model = {name: value for name, value in model.items() if value}
+    others = {"seed": seed or None, "retention": retention}  # --seed 0 is the default, restated
     settings = Settings(
         kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file),
         Topics(topic, output_topic, dead_letter_topic or f"{output_topic}.rejected"),
@@ -135,7 +129,7 @@ def serve(
             grace=0.0 if grace in ("0", "0s") else duration(grace, "--grace"),
             idle=duration(idle, "--idle"),
         ),
-        model=model | {"directed": False} if undirected else model,
+        model=shared.given_settings(undirected, bipartite, self_links, **others),
         snapshot=from_snapshot,
         allow_pickle=allow_pickle,
         alert_budget=alert_budget,

@@ -16,6 +16,8 @@ FEATURES_HELP = (
 CLASSIFIER_HELP = "From river: logistic, bayes, tree, forest, adaboost or gradient-tree."
 RETENTION_HELP = "Drop what is idle for this long, as in 90d."
 
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
 Undirected = Annotated[bool, in_panel("Model", "Each message counts both ways.", "--undirected")]
 Bipartite = Annotated[
     bool, in_panel("Model", "Senders and destinations are different kinds.", "--bipartite")

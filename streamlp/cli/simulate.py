@@ -21,7 +21,7 @@ def simulate(
     seed: Annotated[int, Option(help="The same seed gives the same messages.")] = 0,
 ) -> None:
     """Write the messages of a simulated community: replies, bursts, triangles and newcomers."""
-    from streamlp.cli.display import progress_bar
+    from streamlp.cli.progress import progress_bar
     from streamlp.simulation import simulate_batches
     from streamlp.writing import table_writer
 

@@ -6,11 +6,10 @@ from typing import Annotated
 from typer import Option, Typer
 
 from streamlp.cli.reading_options import Reading, Source, with_reading_options
-from streamlp.cli.shared_options import Scheduler, Workers
+from streamlp.cli.shared_options import AsJson, Scheduler, Workers
 
 study = Typer(help="Rerun the study of paper A or B on a log.", no_args_is_help=True)
 
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Report = Annotated[Path | None, Option(help="Write a self-contained page.", metavar="FILE.html")]
 Seed = Annotated[int, Option(help="The same seed gives the same numbers.")]
 

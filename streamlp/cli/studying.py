@@ -13,7 +13,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from streamlp.cli.display import with_progress
+from streamlp.cli.progress import with_progress
 from streamlp.cli.reading_options import Reading, open_log
 from streamlp.formatting import printable
 from streamlp.jobs import spread

@@ -3,8 +3,6 @@
 import json
 from typing import Annotated, Any
 
-from typer import Option
-
 from streamlp.cli import shared_options as shared
 from streamlp.cli.reading_options import Reading, Source, open_log, with_reading_options
 from streamlp.cli.replay import Budget, Frozen, Horizon, Part, Protocol
@@ -22,7 +20,7 @@ def _tried(text: str, metavar: str) -> Any:
 def sweep(
     reading: Reading,
     file: Source,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: shared.AsJson = False,
     features: Annotated[list[str] | None, _tried(shared.FEATURES_HELP, "NAMES")] = None,
     classifier: Annotated[
         list[str] | None, _tried(f"{shared.CLASSIFIER_HELP} Or built-in.", "NAME")
@@ -57,7 +55,7 @@ def sweep(
 ) -> None:
     """Try every combination of settings with several seeds, and choose on the validation part."""
     from streamlp.cli import replaying
-    from streamlp.cli.display import with_progress
+    from streamlp.cli.progress import with_progress
     from streamlp.cli.sweeping import print_sweep
     from streamlp.evaluation import sweeps
     from streamlp.jobs import spread

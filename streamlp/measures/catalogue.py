@@ -73,9 +73,9 @@ def expand(terms: list[str], sets: dict[str, list[str]], singles: Iterable[str])
         key = term.lower().replace("-", "_").replace(" ", "_")
         if key not in known:
             close = difflib.get_close_matches(key, known, n=1)
-            hint = f"did you mean {close[0]!r}? " if close else ""
+            hint = f"Did you mean {close[0]!r}? " if close else ""
             raise ValueError(
-                f"nothing is called {term!r}; {hint}The sets are {', '.join(sets)}, "
+                f"nothing is called {term!r}. {hint}The sets are {', '.join(sets)}, "
                 f"and the measures {', '.join(MEASURES)}"
             )
         names += known[key]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streamlp.formatting import counted
 from streamlp.reading.log import RECORD, MessageLog, Rejection
 from streamlp.reading.timestamps import TimeReading, time_reading
 from streamlp.reading.workspace import Rows, Workspace, literal
@@ -33,7 +34,7 @@ def sorted_log(work: Workspace, rows: Rows) -> MessageLog:
         these = f"all {rejected:,} bad rows" if rejected > 1 else "it"
         raise ValueError(f"{rejections[0]}. To leave {these} out, use --skip-bad-rows")
 
-    skipped = f"; {rejected:,} bad row{'s' * (rejected > 1)} skipped" if rejected else ""
+    skipped = f"; {counted(rejected, 'bad row')} skipped" if rejected else ""
     description = f"{work.name}: {rows.description}; {times.description}{repair}{skipped}"
     names = work.db.execute("select name from names order by number").fetchnumpy()["name"]
     return MessageLog(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from streamlp import LinkPredictor, evaluate
+from streamlp import LinkPredictor, __version__, evaluate
 from streamlp.cli import replaying
 from streamlp.simulation import simulate
 
@@ -178,6 +178,15 @@ def test_simulate_writes_what_replay_reads(streamlp, replay, name):
     Path("stdout.csv").write_text(out)
     assert code == 0
     assert replay("stdout.csv" if name == "-" else name)["metrics"] == evaluate(MESSAGES).metrics
+
+
+def test_version(streamlp):
+    assert streamlp("--version") == (0, f"streamlp {__version__}\n", "")
+
+
+def test_a_missing_file_is_named_without_an_error_number(streamlp):
+    code, _, err = streamlp("recommend", "gone.slp", "ana")
+    assert (code, err) == (1, "streamlp: gone.slp: No such file or directory")
 
 
 def test_help_imports_nothing_heavy():

@@ -33,7 +33,7 @@ def test_sets_measures_and_activity_features_mix():
 @pytest.mark.parametrize(
     ("choice", "cause"),
     [
-        ("defualt", "did you mean 'default'"),
+        ("defualt", "Did you mean 'default'"),
         ("", "at least one"),
         ("wcn,alpha=high", "alpha must be"),
         ("wcn,power=2", "parameter 'power'"),

@@ -146,7 +146,7 @@ def test_a_batch_in_parts_gives_the_same(monkeypatch):
     ("arguments", "cause"),
     [
         ({"names": "adamic"}, "nothing is called 'adamic'"),
-        ({"names": ["kats"]}, "did you mean 'katz'"),
+        ({"names": ["kats"]}, "Did you mean 'katz'"),
         ({"names": []}, "at least one"),
         ({"alfa": 1}, "parameter 'alfa'"),
         ({"window": 3}, "belongs to the model"),
