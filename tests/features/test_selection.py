@@ -66,6 +66,7 @@ def test_training_rows_do_not_see_their_own_message():
 
     model.engine.classifier.consume = spy
     model.learn_many([*"xabcde"], [*"zzzzzz"], [0, 1, 2, 2, 3, 4])
+    _ = model.engine  # a batch this small waits in the inbox until then
     assert seen == [1, 2, 2, 4]
 
 
