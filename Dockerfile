@@ -1,4 +1,4 @@
-# Not tested: no Docker engine was at hand where this was written.
+# Untested.
 FROM python:3.13-slim
 
 COPY pyproject.toml README.md /source/

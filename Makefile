@@ -6,10 +6,10 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/streamlp replay
 
-test: .venv/installed
+test: .venv/installed-dev
 	$(BIN)/pytest
 
-lint: .venv/installed
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -20,5 +20,9 @@ broker:
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@

@@ -1,4 +1,4 @@
-# A broker and the service on one machine. Not tested: no Docker engine was at hand.
+# A broker and the service on one machine. Untested.
 #
 #   export STREAMLP_TOKEN=$(openssl rand -hex 16)
 #   docker compose up
