@@ -36,6 +36,13 @@ class Block(NamedTuple):
     rows: Array  # the same memory, with a named field per feature
 
 
+class Blocks(NamedTuple):
+    """For the model of where a message goes, and for that of who sends next."""
+
+    destinations: Block
+    senders: Block
+
+
 class Rows(NamedTuple):
     """The filled part of a block."""
 

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamlp.block import Rows, collect_scores, empty_block, take_rows
+from streamlp.block import Blocks, Rows, collect_scores, empty_block, take_rows
 from streamlp.classifiers import Classifier, NeuralClassifier
 from streamlp.compiled import Array
 from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
+from streamlp.features.questions import SAMPLE_ROOM
 from streamlp.features.selection import FeatureSet
 from streamlp.features.stage import (
     DESCRIBE,
@@ -21,8 +22,6 @@ from streamlp.features.stage import (
     MOST_WAITING,
     NORMALISE,
     PROGRESS,
-    SAMPLE_ROOM,
-    Blocks,
     Stage,
     advance,
 )

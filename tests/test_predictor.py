@@ -86,6 +86,18 @@ def test_rates_add_up_to_the_pace_of_the_stream():
     assert model.rate_many(*columns(pairs)).sum() == pytest.approx(100, rel=0.25)
 
 
+@pytest.mark.parametrize("directed", [True, False])
+def test_the_rate_is_how_often_the_pair_has_a_message(directed):
+    turns = [("a", "b"), ("c", "d"), ("a", "a"), ("c", "e")]
+    picks = np.random.default_rng(0).integers(4, size=8000)
+    model = learned(
+        [(*turns[pick], i * DAY / 100) for i, pick in enumerate(picks)], directed=directed
+    )
+    now = model.clock + DAY / 100
+    assert model.rate_one("a", "b", now) == pytest.approx(25, rel=0.2)
+    assert model.rate_one("b", "a", now) == pytest.approx(0 if directed else 25, abs=5)
+
+
 def test_a_frozen_classifier_learns_what_came_before_and_nothing_after():
     model = learned([*chatter(30), ("n1", "n2", 99, 1)], classifier=Recorder())
     closed = learned([*chatter(30), ("n1", "n2", 99, 1)], classifier=Recorder())

@@ -40,7 +40,9 @@ def _recommend(name: str, messages: Messages, model: LinkPredictor, count: int) 
         hits["all"] += model.ids.number(dst, "dst") in nodes[np.argsort(-logits)[:10]]
 
     graph = nx.Graph(model.to_networkx().edges)
-    senders = [src for src in messages.src[rows].tolist() if src in graph][:: count // _PEER_QUERIES]
+    senders = [src for src in messages.src[rows].tolist() if src in graph][
+        :: count // _PEER_QUERIES
+    ]
     ours = len(senders) / best_seconds(lambda: [model.recommend(src) for src in senders], 1)
     theirs = len(senders) / best_seconds(lambda: [_two_steps(graph, src) for src in senders], 1)
     yield Result(f"recommend: {name}", ours, "calls/s", "networkx", theirs, "≥ 10")

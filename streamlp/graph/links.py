@@ -13,6 +13,11 @@ def is_known(graph: Graph, node: int) -> bool:
     return node != NONE and graph.nodes[node].key != 0
 
 
+@inline
+def known_or_none(graph: Graph, node: int) -> int:
+    return np.int64(node) if is_known(graph, node) else NONE
+
+
 @numba.njit(inline="always")  # pasted into its caller, since a function may not return an array
 def neighbours(graph: Graph, node: int) -> Array:
     """The node's neighbours in either direction, oldest link first."""

@@ -48,16 +48,19 @@ def destination_pool(graph: Graph) -> int:
 
 
 def messages_per_day(graph: Graph, times: Array) -> Array:
-    """The whole stream's recent pace, which slows as it stays silent until each of `times`."""
+    """The whole stream's recent pace, which slows as it stays silent until each of `times`.
+
+    It counts the messages that are predicted, and an undirected one in both directions.
+    """
     totals = graph.totals[0]
     seconds = totals["pace_seconds"] + (times - totals["last"])
-    return DAY * totals["pace_messages"] / np.maximum(seconds, 1)
+    return (1 if totals["directed"] else 2) * DAY * totals["pace_messages"] / np.maximum(seconds, 1)
 
 
 @inline
 def apply(graph: Graph, message: Record) -> None:
     totals, src, dst = graph.totals[0], np.int64(message.src), np.int64(message.dst)
-    _advance_stream(totals, message.time, not is_known(graph, dst))
+    _advance_stream(totals, message.time, not is_known(graph, dst), src != dst or totals.self_links)
     for node, pool in ((src, 0), (dst, destination_pool(graph))):
         if not is_known(graph, node):
             _introduce(graph, node, pool, message.time)
@@ -85,12 +88,12 @@ def apply(graph: Graph, message: Record) -> None:
 
 
 @inline
-def _advance_stream(totals: Record, time: float, to_newcomer: bool) -> None:
+def _advance_stream(totals: Record, time: float, to_newcomer: bool, is_predicted: bool) -> None:
     if time != totals.last:
         totals.day_x, totals.day_y = on_the_dial(time)
         totals.pace_seconds += time - totals.last if totals.messages else 0
         totals.last = time
-    totals.pace_messages = totals.pace_messages * _PACE_KEPT + 1
+    totals.pace_messages = totals.pace_messages * _PACE_KEPT + is_predicted
     totals.pace_seconds *= _PACE_KEPT
     totals.newcomer_share = _blend(
         totals.newcomer_share, to_newcomer, totals.messages, _STREAM_MEMORY
