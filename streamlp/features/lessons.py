@@ -12,7 +12,6 @@ from streamlp.graph.records import Graph
 from streamlp.quickmath import scramble, uniform
 
 LESSON_ROOM = most_drawn(1) + 1
-_SENDER_EFFORT = 0.5
 _SENDER_LESSONS = 4096  # who sends next is learned from every message at first, then from a share
 _LEAST_SENDER_SHARE = 1 / 8
 
@@ -29,7 +28,7 @@ def rehearse(graph: Graph, view: Viewpoint, message: Record, tick: int, blocks: 
 
     enter(graph, view, src, message.time)
     block = blocks.destinations
-    size = _draw_lesson(graph, view, dst, 1.0, seed, block)
+    size = _draw_lesson(graph, view, dst, seed, block)
     if size:
         describe_destinations(graph, view, add_group(block, view, LEARN, size), block)
     leave(graph, view)
@@ -37,24 +36,20 @@ def rehearse(graph: Graph, view: Viewpoint, message: Record, tick: int, blocks: 
     if uniform(seed, -2) < max(_SENDER_LESSONS / (tick + 1), _LEAST_SENDER_SHARE):
         look_at(view, message.time, 0)
         block = blocks.senders
-        size = _draw_lesson(graph, view, src, _SENDER_EFFORT, ~seed, block)
+        size = _draw_lesson(graph, view, src, ~seed, block)
         if size:
             describe_senders(graph, view, add_group(block, view, LEARN, size), block)
 
 
 @inline
-def _draw_lesson(
-    graph: Graph, view: Viewpoint, real: int, effort: float, seed: np.uint64, block: Block
-) -> int:
+def _draw_lesson(graph: Graph, view: Viewpoint, real: int, seed: np.uint64, block: Block) -> int:
     """Put the real node and its rivals next in the block. Their number, or 0 without a rival."""
     candidates = block.candidates[block.fill[0].rows :]
     assess(graph, view, known_or_none(graph, real), candidates[0])
-    size = 1 + draw(graph, view, effort, seed, candidates[1:])
+    size = 1 + draw(graph, view, 1.0, seed, candidates[1:])
     for position in range(1, size):
         if candidates[position].node == candidates[0].node:
             size -= 1
             candidates[position] = candidates[size]
             break
-    for position in range(size):
-        candidates[position].prominence *= effort
     return size if size > 1 else 0
