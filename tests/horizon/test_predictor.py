@@ -104,7 +104,7 @@ def test_bad_input_changes_nothing(messages):
 def test_iterators_score_as_lists_do():
     model = HorizonPredictor()
     model.learn_many(["ana", "bo"], ["bo", "cy"], [1, 2])
-    src, dst = ["ana", "new", "new"], ["cy", "new", "other"]
+    src, dst = ["ana", "ana", "ana"], ["cy", "ana", "bo"]
     scores = model.score_many(iter(src), iter(dst)).tolist()
     assert scores == model.score_many(src, dst).tolist()
     assert [score > 0 for score in scores] == [True, False, True]
