@@ -57,8 +57,7 @@ def multiply(left: Array, right: Array, product: Array) -> None:
     np.dot(left, right, product)
 
 
-@intrinsic
-def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, i)` starts to fetch `array[i]` into the cache, and does not wait for it."""
     row_bytes = array.dtype.size if isinstance(array.dtype, types.Record) else 1
 
@@ -74,6 +73,9 @@ def prefetch(_typing: Any, array: Any, index: Any) -> Any:
             builder.call(hint, [cgutils.pointer_add(builder, start, byte), *flags])
 
     return types.none(array, index), emit
+
+
+prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 
 
 def record(**fields: Any) -> np.dtype[Any]:

@@ -144,7 +144,7 @@ class Engine:
         rows = len(messages) * (_LESSON_ROWS if job & KEEP else 1)
         if job & NORMALISE and len(messages) > 1:
             senders = messages["src"]
-            rows += _SAMPLE_ROWS * np.count_nonzero(senders[1:] != senders[:-1])
+            rows += _SAMPLE_ROWS * int(np.count_nonzero(senders[1:] != senders[:-1]))
         return rows + len(self.waiting) * _LESSON_ROWS < 2 * _BLOCK_ROWS
 
     def _fill(self, spare: list[Blocks], messages: Array, job: int) -> Iterator[tuple[Rows, Rows]]:

@@ -118,7 +118,7 @@ def recent_contacts(graph: Graph, node: int) -> int:
     contacts, count = graph.contacts[node], np.int32(0)
     for rank in range(CONTACTS):
         count += np.int32(contacts[rank] != NONE)
-    return count
+    return int(count)
 
 
 @inline

@@ -15,7 +15,7 @@ def is_known(graph: Graph, node: int) -> bool:
 
 @inline
 def known_or_none(graph: Graph, node: int) -> int:
-    return np.int64(node) if is_known(graph, node) else NONE
+    return node if is_known(graph, node) else NONE
 
 
 @numba.njit(inline="always")  # pasted into its caller, since a function may not return an array
