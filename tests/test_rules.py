@@ -216,11 +216,12 @@ class TestScoresAreProbabilities:
         model = learned(chatter(size, nodes), kind)
         time = model.clock + 1
         known = [model.ids.name(node) for node in model.standings("n1", time).nodes]
+        tolerance = 1e-6 if len(known) <= 95 else 0.2
         for sender in [*known[:: len(known) // 8 + 1], "stranger"]:
             scores = model.score_many(sender, [*known, "newcomer"], time)
             assert ((scores >= 0) & (scores <= 1)).all()
             any_newcomer = scores[-1] * (20 + math.sqrt(len(known)))
-            assert scores[:-1].sum() + any_newcomer == pytest.approx(1, abs=0.2)
+            assert scores[:-1].sum() + any_newcomer == pytest.approx(1, abs=tolerance)
 
     def test_and_so_they_do_in_a_large_graph_of_small_circles(self):
         model = LinkPredictor()

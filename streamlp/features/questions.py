@@ -6,7 +6,7 @@ import numpy as np
 
 from streamlp.block import SAMPLE, SCORE, Block
 from streamlp.compiled import Array, Record, inline
-from streamlp.features.rivals import assess, draw, most_drawn
+from streamlp.features.rivals import assess, draw, effort_for_all, most_drawn
 from streamlp.features.rows import add_group, describe_destinations, describe_senders
 from streamlp.features.viewpoint import Viewpoint, enter, leave, look_at
 from streamlp.graph.links import known_or_none
@@ -57,6 +57,9 @@ def _add_sample(graph: Graph, view: Viewpoint, block: Block) -> Record:
     # Recent contacts are summed exactly, so the effort follows what is likely to lie beyond them.
     strays = 1.0 if sender == NONE else graph.nodes[sender].strays
     effort = max(_LEAST_EFFORT, _MOST_EFFORT * min(1.0, strays))
+    for_all = effort_for_all(graph.pools[view.moment[0].pool].size)
+    if for_all <= _MOST_EFFORT:  # a small graph is summed exactly
+        effort = max(effort, for_all)
     seed = scramble(totals.seed if sender == NONE else graph.nodes[sender].key, ~totals.messages)
     size = draw(graph, view, effort, seed, block.candidates[block.fill[0].rows :])
     group = add_group(block, view, SAMPLE, size)

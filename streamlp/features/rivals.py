@@ -37,6 +37,12 @@ def most_drawn(effort: float) -> int:
 
 
 @inline
+def effort_for_all(nodes: int) -> float:
+    """The effort at which each of so many nodes is certain to be drawn."""
+    return nodes / _ANYONES + 1
+
+
+@inline
 def assess(graph: Graph, view: Viewpoint, node: int, candidate: Record) -> int:
     """Fill in a candidate for a known node or a newcomer, and say which source may draw it."""
     candidate.node, candidate.pair = node, NONE
