@@ -17,6 +17,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import caching, cgutils, types
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -96,7 +97,11 @@ class _PackageCache(caching.FunctionCache):
             super().save_overload(sig, data)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
+        # Numba's own method first loads all that compiling needs, a quarter of the start-up time.
+        rtsys.initialize(target_context)
+        compiled = None
+        with suppress(OSError):
+            compiled = self._load_overload(sig, target_context)
         if compiled is None:
             _announce_compiling()
         return compiled

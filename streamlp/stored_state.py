@@ -14,7 +14,7 @@ from streamlp.features.stage import MOST_WAITING
 from streamlp.graph.records import MESSAGE, NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 from streamlp.graph.storage import reconnected
 
-_REBUILT = ("signatures", "rarities")
+_REBUILT = ("signatures", "signature_places", "rarities")
 _PER_NODE = tuple(name for name in (*NODE_ARRAYS, "members") if name not in _REBUILT)
 _FIXED = ("totals", "pools", "recent")
 _BY_FEATURE = ("weights", "average")

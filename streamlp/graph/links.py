@@ -97,6 +97,9 @@ def _connect(graph: Graph, pair: Record) -> None:
     if pair.low != pair.high:
         graph.totals[0].links += 1
         for node, neighbour in ((pair.low, pair.high), (pair.high, pair.low)):
+            key = graph.nodes[neighbour].key
+            word = (key >> np.uint64(8)) % np.uint64(SIGNATURE_WORDS)
+            graph.signature_places[neighbour] = (word << np.uint64(6)) | (key >> np.uint64(58))
             _append_neighbour(graph, node, neighbour)
 
 
@@ -118,7 +121,5 @@ def _append_neighbour(graph: Graph, number: int, neighbour: int) -> None:
 
 @inline
 def _signature_bit(graph: Graph, node: int) -> tuple[np.uint64, np.uint64]:
-    key = graph.nodes[node].key
-    return (key >> np.uint64(8)) % np.uint64(SIGNATURE_WORDS), np.uint64(1) << (
-        key >> np.uint64(58)
-    )
+    place = np.uint64(graph.signature_places[node])
+    return place >> np.uint64(6), np.uint64(1) << (place & np.uint64(63))

@@ -112,6 +112,7 @@ class Graph(NamedTuple):
     mailings: Array  # [node, rank]: random tags, newest first, then zeros
     rarities: Array  # [node]: 1 / √degree
     signatures: Array  # [node, word]: a Bloom filter of its neighbours
+    signature_places: Array  # [node]: its bit in such a filter, kept apart to be quick to fetch
     tastes: Array  # [node, liking or appeal, dimension]
     step_degrees: Array  # [node, step % window]
 
@@ -129,6 +130,7 @@ NODE_ARRAYS = (
     "mailings",
     "rarities",
     "signatures",
+    "signature_places",
     "tastes",
     "step_degrees",
 )

@@ -32,6 +32,7 @@ def empty_graph(
         mailings=np.zeros((0, records.MAILINGS), np.uint32),
         rarities=np.zeros(0, np.float32),
         signatures=np.zeros((0, records.SIGNATURE_WORDS), np.uint64),
+        signature_places=np.zeros(0, np.uint16),
         tastes=np.zeros((0, 2, records.TASTES), np.float32),
         step_degrees=np.zeros((0, window), np.int32),
         pairs=np.zeros(0, records.PAIR),
@@ -69,6 +70,7 @@ def reconnected(graph: Graph) -> Graph:
     graph.nodes[["degree", "start", "signature_bits"]] = (0, 0, 0)
     graph = graph._replace(
         signatures=np.zeros((len(graph.nodes), records.SIGNATURE_WORDS), np.uint64),
+        signature_places=np.zeros(len(graph.nodes), np.uint16),
         rarities=np.zeros(len(graph.nodes), np.float32),
         adjacency=np.zeros(_ADJACENCY_PER_PAIR * capacity, np.int32),
         slots=np.full(2 * capacity, NONE, np.int32),

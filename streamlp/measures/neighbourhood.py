@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, kernel
+from streamlp.compiled import Array, inline, kernel, prefetch
 from streamlp.graph.links import find_pair, is_known, link_weight, neighbours
 from streamlp.graph.records import NONE, Graph
 from streamlp.graph.steps import mean_degree, step_of
@@ -32,6 +32,7 @@ def list_common(graph: Graph, queries: Array, reach: int, counts: Array, common:
     """
     found = 0
     for i, query in enumerate(queries):
+        _fetch_ahead(graph, queries, i)
         small, large, before = query.src, query.dst, found
         if small != NONE and large != NONE and small != large:
             if graph.nodes[small].degree > graph.nodes[large].degree:
@@ -40,6 +41,18 @@ def list_common(graph: Graph, queries: Array, reach: int, counts: Array, common:
                 common[found] = node
                 found += node != large and find_pair(graph, large, node) != NONE
         counts[i] = found - before
+
+
+@inline
+def _fetch_ahead(graph: Graph, queries: Array, i: int) -> None:
+    """Records come first, since they say where the lists are."""
+    far, near = queries[min(i + 4, len(queries) - 1)], queries[min(i + 2, len(queries) - 1)]
+    for node in (far.src, far.dst):
+        prefetch(graph.nodes, node)
+        prefetch(graph.signatures, node)
+    for node in (near.src, near.dst):
+        if node != NONE:
+            prefetch(graph.adjacency, graph.nodes[node].start)
 
 
 @kernel
