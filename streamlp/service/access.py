@@ -45,9 +45,12 @@ class Access:
     def listen(self) -> socket.socket:
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            return socket.create_server((self.host, self.port), family=family)
+            listener = socket.create_server((self.host, self.port), family=family)
         except OSError as error:
             raise OSError(f"cannot listen on port {self.port}: {error.strerror}") from None
+        # Connections inherit this. Without it, a body waits 40 ms for its headers' acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
 
     def url(self, port: int) -> str:
         host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host

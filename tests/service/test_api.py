@@ -1,3 +1,5 @@
+import socket
+
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
@@ -129,3 +131,10 @@ def test_metrics_hold_the_counts_and_the_quality(graph, monkeypatch):
     assert values["streamlp_messages_total", key] == graph.model.n_messages
     assert values["streamlp_mrr", key, "streamlp"] == graph.quality.summary()["metrics"]["mrr"]
     assert ("streamlp_mrr", key, "recent_contact") in values
+
+
+def test_answers_are_sent_without_waiting_for_an_acknowledgement():
+    with Access(0).listen() as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
