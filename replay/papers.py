@@ -8,9 +8,10 @@ The folder holds CollegeMsg.txt.gz, dblp-coauthors.tsv.gz and email-Eu-core-temp
 import argparse
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
+from replay.tables import markdown_table
 from streamlp import LinkPredictor, evaluate, read_log
 from streamlp.classifiers.named import STANDS_FOR
 from streamlp.cli.progress import with_progress
@@ -36,10 +37,6 @@ def _data(name: str) -> Path:
     return Path(os.environ["STREAMLP_DATA"], name)
 
 
-def _table(headings: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
-
-
 def _interval(estimate: Estimate) -> str:
     return f"{estimate.value:.3f} ({estimate.low:.3f}–{estimate.high:.3f})"
 
@@ -52,7 +49,7 @@ def markdown(findings: Findings) -> str:
     parts = [" ".join([findings.summary, *findings.notes])]
     for table in (findings.claim_table, *findings.tables):
         rows = ([label, *map(text, cells)] for label, cells in table.rows.items())
-        parts += [f"### {table.title}", _table(table.headings, rows), table.note]
+        parts += [f"### {table.title}", markdown_table(table.headings, rows), table.note]
     return "\n\n".join(parts)
 
 
@@ -67,7 +64,9 @@ def _online_row(name: str | None) -> list[str]:
 
 
 def _online(mapper: Mapper) -> str:
-    return _table(["Classifier", "Ranked", "MRR", "AUC"], mapper(_online_row, [None, *STANDS_FOR]))
+    return markdown_table(
+        ["Classifier", "Ranked", "MRR", "AUC"], mapper(_online_row, [None, *STANDS_FOR])
+    )
 
 
 def _horizon_row(run: tuple[str, str, str, bool]) -> list[str]:
@@ -86,7 +85,7 @@ def _horizon_row(run: tuple[str, str, str, bool]) -> list[str]:
 
 def _horizon(mapper: Mapper) -> str:
     headings = ["Stream", "Pairs (linked)", "AUC", "AP", "AUC, two steps", "Expected / linked"]
-    return _table(headings, mapper(_horizon_row, _HORIZONS))
+    return markdown_table(headings, mapper(_horizon_row, _HORIZONS))
 
 
 SECTIONS: dict[str, tuple[str, Callable[[Mapper], str]]] = {

@@ -9,7 +9,7 @@ data. docs/evaluation.md names the files and the sources of the published figure
 import argparse
 import os
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from multiprocessing import get_context
@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.progress import track
 
+from replay.tables import markdown_table
 from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import Evaluation
 from streamlp.evaluation.next_message import DEFAULT_BUDGET
@@ -96,11 +97,6 @@ def run(setup: Setup, seed: int, folder: Path, **options: Any) -> Evaluation:
     return evaluate(log, model, protocol=setup.protocol, frozen=setup.frozen, **options)
 
 
-def markdown(headings: list[str], rows: Iterable[list[str]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-
-
 def spread(runs: list[Evaluation], metric: str, ranker: str = MODEL) -> str:
     """The mean in percent, and the standard deviation over the seeds."""
     values = [100 * result.estimates[ranker][metric].value for result in runs]
@@ -122,7 +118,9 @@ def dyglib_table(results: Results, streams: list[str]) -> str:
             ours = [spread(frozen, metric), spread(learning, metric)]
             rows.append([stream, negatives, *ours, *figures])
     headings = ["Stream", "Negatives", "streamlp, frozen", "streamlp, learning", *PUBLISHED_DYGLIB]
-    return "AP in percent. The best published figure is in bold.\n\n" + markdown(headings, rows)
+    return "AP in percent. The best published figure is in bold.\n\n" + markdown_table(
+        headings, rows
+    )
 
 
 def tgb_table(results: Results, streams: list[str]) -> str:
@@ -142,7 +140,7 @@ def tgb_table(results: Results, streams: list[str]) -> str:
     ]
     for name, figures in PUBLISHED_TGB.items():
         rows.append([name, *(f"{figures[BENCHMARKED.index(stream)]:g}" for stream in streams)])
-    return "MRR in percent.\n\n" + markdown(["Model", *streams], rows)
+    return "MRR in percent.\n\n" + markdown_table(["Model", *streams], rows)
 
 
 def next_table(results: Results, streams: list[str]) -> str:
@@ -157,7 +155,7 @@ def next_table(results: Results, streams: list[str]) -> str:
             cells += [f"{value:.3f} ± {high - value:.3f}", f"{theirs:.3f} {title(rival)}"]
         rows.append(cells + [f"{result.metrics[name]:.3f}" for name in ("hits_at_10", "ece")])
     headings = ["Stream", "Ranked", "MRR", "Best rival", "New-link MRR", "Best rival"]
-    table = markdown([*headings, "Hits@10", "Calibration error"], rows)
+    table = markdown_table([*headings, "Hits@10", "Calibration error"], rows)
     return "Seed 0, with 95% intervals.\n\n" + table
 
 
