@@ -10,6 +10,7 @@ import numpy as np
 
 from streamlp.compiled import Array
 from streamlp.graph.records import NONE
+from streamlp.spelling import canonical
 
 Id = Any
 Side = Literal["src", "dst"]
@@ -17,10 +18,14 @@ Side = Literal["src", "dst"]
 
 def text_of(id: Id) -> str:
     """The text that decides whether two ids are one node."""
-    text = id if type(id) is str else str(id) if type(id) is int else _spelled(_plain(id))
-    if not text.strip():
+    text = str(id) if type(id) is int else canonical(_as_typed(id))
+    if not text:
         raise ValueError("an id is empty")
     return text
+
+
+def _as_typed(id: Id) -> str:
+    return id if type(id) is str else _spelled(_plain(id))
 
 
 def _plain(id: Id) -> Id:
@@ -66,6 +71,8 @@ class _Table(dict[Id, int]):
         self.names = names
 
     def find(self, id: Id) -> int:
+        if type(id) in (str, int) and id in self:
+            return self[id]
         text = text_of(id)
         number = self.get(text, NONE)
         if number == NONE and text.removeprefix("-").isdecimal():
@@ -81,8 +88,14 @@ class _Table(dict[Id, int]):
         if number == NONE:
             number = len(self.names)
             self.names.append(id)
-        self[id if type(id) is int else text_of(id)] = number
+        self.file(id, number)
         return number
+
+    def file(self, id: Id, number: int) -> None:
+        if type(id) in (str, int):
+            self[id] = number
+        if type(id) is not int and (text := canonical(_as_typed(id))) != id:
+            self.setdefault(text, number)
 
 
 class Ids:
@@ -139,16 +152,27 @@ class Ids:
 
     @classmethod
     def from_names(cls, names: Iterable[Id], pools: Array, bipartite: bool) -> "Ids":
-        """A table of these ids, in this order; those in pool 1 are destinations."""
+        """A table of these ids, in this order; those in pool 1 are destinations.
+
+        Each is a node of its own, even where a snapshot has two spellings of one id.
+        """
         ids = cls(bipartite)
+        ids.names += names
         tables = (ids._tables["src"], ids._tables["dst"])
-        for name, pool in zip(names, pools.tolist(), strict=True):
-            tables[pool][name]
+        for number, (name, pool) in enumerate(zip(ids.names, pools.tolist(), strict=True)):
+            tables[pool].file(name, number)
         return ids
+
+    def matching(self, ids: Iterable[Id], side: Side) -> Array:
+        """A mask of the nodes that are one of these ids, in any spelling."""
+        texts, is_match = set(map(text_of, ids)), np.zeros(len(self), np.bool_)
+        table = self._tables[side]
+        is_match[[number for key, number in table.items() if canonical(str(key)) in texts]] = True
+        return is_match
 
     def pools(self) -> Array:
         """For each id, 1 if it is a destination of a bipartite graph, and else 0."""
-        pools = np.ones(len(self), np.int8)
+        pools = np.full(len(self), self._tables["src"] is not self._tables["dst"], np.int8)
         pools[np.fromiter(self._tables["src"].values(), np.int64)] = 0
         return pools
 

@@ -17,8 +17,9 @@ from streamlp.graph.pruning import active_since
 from streamlp.graph.records import MESSAGE, Graph
 from streamlp.ids import Id, Ids, Side, check_ids
 from streamlp.messages import Messages
-from streamlp.times import Time, seconds
+from streamlp.times import Duration, Time, duration, seconds
 
+LEAST_SPAN = 1e-3  # seconds; with a shorter step, a step's number could overflow
 _INBOX_SIZE = 8192
 _FEW = 64  # a smaller batch costs less to put in the inbox than to hand over
 _SWEEPS_PER_RETENTION = 4
@@ -30,16 +31,32 @@ class Learner:
     bipartite: bool
     self_links: bool
 
-    def __init__(self, engine: Engine, ids: Ids, retention: float) -> None:
+    def __init__(self, engine: Engine, ids: Ids, retention: Duration | None) -> None:
         self._engine = engine
         self.ids = ids
         self.clock = -math.inf  # the newest message's time
         self.n_late = 0
-        self._retention = retention
-        self._next_sweep = math.inf if retention == math.inf else -math.inf
+        self._retention_seconds = self._next_sweep = math.inf
+        self.retention = retention
         # Messages that come a few at a time gather here: a batch gives the same result much faster.
         self._inbox: list[tuple[int, int, float, float]] = []
         self._inbox_size = _INBOX_SIZE if isinstance(engine.classifier, NeuralClassifier) else 1
+
+    @property
+    def retention(self) -> Duration | None:
+        """How long idle links and nodes are kept. A change holds from the next timestamp on."""
+        return self._retention
+
+    @retention.setter
+    def retention(self, retention: Duration | None) -> None:
+        length = math.inf if retention is None else duration(retention, "retention")
+        if length < LEAST_SPAN:
+            raise ValueError(f"retention must be at least a millisecond, not {retention!r}")
+        if length != self._retention_seconds:
+            self._next_sweep = (
+                math.inf if retention is None else math.nextafter(self.clock, math.inf)
+            )
+        self._retention, self._retention_seconds = retention, length
 
     @property
     def engine(self) -> Engine:
@@ -107,16 +124,17 @@ class Learner:
         """Later messages go into the graph, but the classifier does not learn from them."""
         self.engine.freeze()
 
-    def forget(self, node: Id, side: Side | None = None) -> None:
-        """Remove an id with its links, its history and its waiting messages, if it is known."""
-        self.forget_many([node], side)
+    def forget(self, node: Id, side: Side | None = None) -> bool:
+        """Remove an id with its links, its history and its waiting messages. Was it there?"""
+        return bool(self.forget_many([node], side))
 
-    def forget_many(self, nodes: Iterable[Id], side: Side | None = None) -> None:
-        """`forget` several ids for the price of one, which is a pass over the graph."""
+    def forget_many(self, nodes: Iterable[Id], side: Side | None = None) -> int:
+        """`forget` several ids in one pass over the graph. Returns how many were there."""
         if side not in (("src", "dst") if self.bipartite else ("src", "dst", None)):
             raise ValueError(f'side must be "src" or "dst" in a bipartite graph, not {side!r}')
-        numbers = self.ids.numbers(checks.id_list(*checks.columns(nodes=nodes)), side or "src")
-        self._prune(~np.isin(np.arange(len(self.ids)), numbers))
+        goes = self.ids.matching(checks.id_list(*checks.columns(nodes=nodes)), side or "src")
+        self._prune(~goes)
+        return int(goes.sum())
 
     def _learn(self, src: Any, dst: Any, time: Any, weight: Any, job: int) -> Array:
         weighted = {} if weight is None else {"weight": weight}
@@ -170,9 +188,9 @@ class Learner:
 
     def _sweep(self, time: float) -> None:
         """Drop what is idle. Sweeps fall at fixed times, so batch sizes cannot move them."""
-        period = self._retention / _SWEEPS_PER_RETENTION
+        period = self._retention_seconds / _SWEEPS_PER_RETENTION
         self.close_timestamp()
-        self._prune(*active_since(self.graph, len(self.ids), time - self._retention))
+        self._prune(*active_since(self.graph, len(self.ids), time - self._retention_seconds))
         self._next_sweep = max((time // period + 1) * period, math.nextafter(time, math.inf))
 
     def _prune(self, nodes: Array, pairs: Array | None = None) -> None:

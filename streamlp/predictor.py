@@ -18,7 +18,7 @@ from streamlp.features.stage import DESCRIBE, DESCRIBE_SENDER, NORMALISE
 from streamlp.graph.records import MESSAGE
 from streamlp.graph.storage import empty_graph
 from streamlp.ids import Id, Ids, check_ids, text_of
-from streamlp.learner import Learner
+from streamlp.learner import LEAST_SPAN, Learner
 from streamlp.measures import Measures, Names
 from streamlp.times import Duration, Time, duration, seconds
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from streamlp.explanation import Explanation
 
 MOST_STEPS = 4096
-LEAST_SPAN = 1e-3  # seconds; with a shorter step, a step's number could overflow
 _SCORE = DESCRIBE | NORMALISE
 _RATE = _SCORE | DESCRIBE_SENDER
 
@@ -78,9 +77,6 @@ class LinkPredictor(Learner, Estimator):
             raise ValueError(f"window must be from 1 to {MOST_STEPS} steps, not {window!r}")
         if (step_length := duration(step, "step")) < LEAST_SPAN:
             raise ValueError(f"step must be at least a millisecond, not {step!r}")
-        retention_length = math.inf if retention is None else duration(retention, "retention")
-        if retention_length < LEAST_SPAN:
-            raise ValueError(f"retention must be at least a millisecond, not {retention!r}")
         self.seed = int(seed)
         self.directed = bool(directed)
         self.bipartite = bool(bipartite)
@@ -89,14 +85,13 @@ class LinkPredictor(Learner, Estimator):
         self.step = step
         self.window = int(window)
         self.features = features if isinstance(features, str) else list(features)
-        self.retention = retention
 
         graph = empty_graph(
             self.seed, directed or bipartite, bipartite, self_links, step_length, window
         )
         feature_set = FeatureSet(self.features)
         chosen = make_classifier(classifier, self.seed, feature_set.features)
-        super().__init__(Engine(graph, feature_set, chosen), Ids(bipartite), retention_length)
+        super().__init__(Engine(graph, feature_set, chosen), Ids(bipartite), retention)
 
     def score_one(self, src: Id, dst: Id, time: Time) -> float:
         """The probability that it goes to `dst`, given that `src` sends a message at `time`."""

@@ -91,6 +91,8 @@ def load(kind: type[Model], path: str | PathLike[str], allow_pickle: bool) -> Mo
                 arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
         names = json.loads(archive.read("ids.json"))
         names = [ast.literal_eval(name[0]) if type(name) is list else name for name in names]
+        if len(set(zip(map(repr, names), arrays["sides"].tolist(), strict=True))) < len(names):
+            raise ValueError("it holds an id twice")
         model.ids = Ids.from_names(names, arrays["sides"], model.bipartite)
         stored_state.restore(model.engine, arrays, header["features"], len(model.ids))
         model.clock, model._next_sweep = float(header["clock"]), float(header["next_sweep"])

@@ -73,10 +73,13 @@ def test_waiting_messages_of_a_forgotten_id_are_never_learned():
 def test_any_spelling_is_forgotten_and_an_unknown_id_changes_nothing():
     model = learned([(1, 2, 0), ("1", 3, 1), (2, 3, 2)])
     before = behaviour(model)
-    model.forget("01")
+    assert model.forget("01") is False
     assert behaviour(model) == before
-    model.forget("1")
+    assert model.forget("1 ") is True
     assert (model.ids.names, model.ids.number(1)) == ([2, 3], -1)
+    model.learn_one(2, "ana@example.org", 3)
+    assert model.forget_many(["Ana <Ana@Example.org>", "nobody", 3]) == 2
+    assert model.ids.names == [2]
 
 
 def test_a_bipartite_graph_forgets_one_side():
@@ -107,6 +110,22 @@ def test_retention_drops_idle_links_and_nodes_within_a_quarter_more():
     model.learn_one("a", "c", 125)
     assert set(model.to_networkx().edges) == {("b", "c"), ("a", "c")}
     assert SECRET.encode() not in pickle.dumps(model)
+
+
+def test_retention_can_be_set_changed_and_lifted_on_a_trained_model(tmp_path):
+    model = learned([("a", "b", 0), ("b", "c", 80), ("c", "d", 150)])
+    model.retention = "100s"
+    model.save(tmp_path / "model")
+    model = LinkPredictor.load(tmp_path / "model")
+    model.learn_one("c", "d", 150)
+    assert model.n_links == 3
+    model.learn_one("c", "d", 160)
+    assert set(model.to_networkx().edges) == {("b", "c"), ("c", "d")}
+    model.retention = None
+    model.learn_one("c", "d", 400)
+    assert (model.n_links, model.clone().retention) == (2, None)
+    with pytest.raises(ValueError, match="retention must be"):
+        model.retention = "soon"
 
 
 def test_a_sweep_never_splits_a_timestamp():

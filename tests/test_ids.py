@@ -12,10 +12,24 @@ from hypothesis import strategies as st
 
 from streamlp import LinkPredictor
 from streamlp.ids import Ids, text_of
+from streamlp.spelling import canonical
 
 Team = StrEnum("Team", ["red"])
 SPELLINGS = [
-    [1, "1", 1.0, True, b"1", np.int8(1), np.float32(1), np.True_, Decimal("1.0"), pa.scalar(1)],
+    [
+        1,
+        "1",
+        " 1",
+        "1\u200b",
+        1.0,
+        True,
+        b"1",
+        np.int8(1),
+        np.float32(1),
+        np.True_,
+        Decimal("1.0"),
+        pa.scalar(1),
+    ],
     [-5, "-5", Fraction(-5)],
     [0, "0", -0.0],
     [10**200, str(10**200)],
@@ -24,8 +38,12 @@ SPELLINGS = [
     [np.float32(0.1), float(np.float32(0.1))],
     ["red", Team.red, np.str_("red"), pa.scalar("red")],
     [(1, "a"), (np.int64(1), np.str_("a")), "(1, 'a')"],
+    ["zoe\u0308", "zoë", "\ufeffzoë\xa0", "zoë".encode()],
+    ["Ann <ANN@x.org>", "ann@x.org", "Ann@X.org (Ann)", '"Lee, Ann" <ann@x.org>', "<ann@x.org>"],
+    ["mailto:Bo@x.org", "Bo@x.org <bo@x.org>", "bo@x.org"],
+    *([text] for text in ["Red", "a@x.org, Bo <bo@x.org>", "x.org/@Bo.b", "x.org/@bo.b", "A@b"]),
     [UUID(int=7), str(UUID(int=7))],
-    *([text] for text in ["01", "+1", " 1", "1.0", "-0", "--1", "١", "1_0", "NA", "nan", "None"]),
+    *([text] for text in ["01", "+1", "1.0", "-0", "--1", "١", "1_0", "NA", "nan", "None"]),
     *([odd] for odd in ["9" * 5000, "\udc80", b"\xff", b"\xfe", float("inf"), "a\0", "a", "é😀"]),
 ]
 NODES = [(node, id) for node, spellings in enumerate(SPELLINGS) for id in spellings]
@@ -80,3 +98,15 @@ def test_a_tuple_is_one_id_to_the_methods_that_take_one():
     ]
     model.forget((0, 1))
     assert model.ids.names == [(0, 0)]
+
+
+@given(st.text('aB@.<> ,("\u0308\u200bİ:', max_size=12))
+def test_the_canonical_spelling_is_its_own(text):
+    assert canonical(canonical(text)) == canonical(text)
+
+
+def test_two_spellings_that_a_snapshot_holds_apart_stay_apart_and_are_forgotten_together():
+    names = ["Ann@x.org", "bo", "ann@x.org", " 7", 7, "\u200b"]
+    ids = Ids.from_names(names, np.zeros(len(names), np.int8), bipartite=False)
+    assert [ids.number(name) for name in names] == list(range(len(names)))
+    assert ids.matching(["ANN@x.org", "7"], "src").nonzero()[0].tolist() == [0, 2, 3, 4]
