@@ -3,6 +3,9 @@
 Compiled code runs without Numba's reference counting, which would otherwise cost more than the
 work itself. So it cannot allocate: the caller passes in every array, results included, and no
 function returns one.
+
+Numba has no public way to turn that counting off, or to key its cache on more than one file. The
+private names for both are used only here, and `pyproject.toml` bounds Numba's version for them.
 """
 
 import hashlib
@@ -16,7 +19,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import caching, cgutils, types
+from numba import types
+from numba.core import caching, cgutils
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -50,12 +54,6 @@ def inline(function: Function) -> Function:
     """Compile a function that only compiled code calls, into its callers."""
     options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
-
-
-@numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)  # type: ignore[call-overload]
-def multiply(left: Array, right: Array, product: Array) -> None:
-    """A matrix product by BLAS, which Numba offers only where references are counted."""
-    np.dot(left, right, product)
 
 
 def _prefetch(_typing: Any, array: Any, index: Any) -> Any:

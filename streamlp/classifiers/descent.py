@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, multiply, record
+from streamlp.compiled import Array, inline, record
+from streamlp.matmul import multiply
 
 SCHEDULE = record(steps="i8", rate="f8")
 

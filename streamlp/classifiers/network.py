@@ -10,11 +10,11 @@ import numpy as np
 from streamlp.block import LEARN, Rows
 from streamlp.classifiers.descent import Descent, descend
 from streamlp.columns import Scaling, scale_row
-from streamlp.compiled import Array, inline, kernel, multiply, record
+from streamlp.compiled import Array, inline, kernel, record
+from streamlp.matmul import multiply
 
-BATCH_ROWS = 120  # any more, and OpenBLAS would start threads of its own
-# Scoring always multiplies a whole tile, so that a row's rounding never depends on its company.
-TILE_ROWS = 16
+BATCH_ROWS = 120
+TILE_ROWS = 16  # scored at a time: few enough to stay in the fastest cache
 
 # A row in the batch. `size` is its group's, on the group's first row.
 LESSON = record(size="i4", target="f4", weight="f4", offset="f4", logit="f4", error="f4")
@@ -65,12 +65,12 @@ def learn_labelled(network: Network, values: Array, labels: Array, weights: Arra
 
 @kernel
 def predict(network: Network, values: Array, logits: Array) -> None:
-    hidden = network.hidden[:TILE_ROWS]
     for first in range(0, len(values), TILE_ROWS):
         size = min(TILE_ROWS, len(values) - first)
+        hidden = network.hidden[:size]
         for row in range(size):
             scale_row(network.scaling, values[first + row], network.tile[row])
-        multiply(network.tile, network.descent.average[:-1], hidden)
+        multiply(network.tile[:size], network.descent.average[:-1], hidden)
         for row in range(size):
             logits[first + row] = _read_out(
                 hidden[row], network.floors, network.descent.average[-1]
