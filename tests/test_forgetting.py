@@ -82,6 +82,17 @@ def test_any_spelling_is_forgotten_and_an_unknown_id_changes_nothing():
     assert model.ids.names == [2]
 
 
+@pytest.mark.parametrize("how", ["on request", "by retention"])
+def test_a_forgotten_senders_group_mail_leaves_no_tag_on_its_recipients(how):
+    rows = [(SECRET, dst, time) for time in (0, 1) for dst in "abc"] + [("x", d, 90) for d in "cab"]
+    model = learned([*rows, ("x", "y", 91)], retention=100)
+    [tag] = set(model.graph.mailings[1:4, 0])
+    assert np.count_nonzero(model.graph.mailings) == 9
+    model.forget(SECRET) if how == "on request" else model.learn_one("x", "y", 130)
+    assert model.graph.mailings[:3, 0].tolist() == [tag] * 3
+    assert np.count_nonzero(model.graph.mailings) == 3
+
+
 def test_a_bipartite_graph_forgets_one_side():
     model = learned([(1, 1, 0), (2, 1, 1), (1, 2, 2)], "bipartite")
     with pytest.raises(ValueError, match="side must be"):

@@ -4,6 +4,7 @@ import numpy as np
 
 from streamlp.compiled import Array, kernel
 from streamlp.graph.links import link_weight
+from streamlp.graph.mailings import without_mailings_of
 from streamlp.graph.records import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 from streamlp.graph.steps import unmark
 from streamlp.graph.storage import grown, reconnected
@@ -38,6 +39,9 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
     arrays = {name: _picked(getattr(graph, name), kept_nodes) for name in NODE_ARRAYS}
     arrays |= {name: _picked(getattr(graph, name), kept_pairs) for name in PAIR_ARRAYS}
     nodes, pairs = arrays["nodes"], arrays["pairs"]
+    copied = np.flatnonzero(arrays["mailings"][:, 0])
+    gone = _picked(graph.nodes, ~kept_nodes)
+    arrays["mailings"][copied] = without_mailings_of(gone, arrays["mailings"][copied])
     for numbers in (
         *(pairs["low"], pairs["high"]),
         *(nodes["sent"]["partner"], nodes["received"]["partner"]),
