@@ -28,6 +28,7 @@ from streamlp.features.stage import (
 from streamlp.features.viewpoint import empty_viewpoint
 from streamlp.graph.pruning import pruned, renumbering
 from streamlp.graph.records import MESSAGE, NONE, Graph
+from streamlp.graph.rewinding import rewind
 from streamlp.graph.storage import grown, with_room
 from streamlp.graph.update import messages_per_day
 
@@ -89,6 +90,12 @@ class Engine:
         graph = pruned(self.graph, nodes, pairs)
         self.stage = self.stage._replace(progress=progress)
         self.restore(graph, waiting)
+
+    def rewind(self, time: float) -> None:
+        """Date every message after `time` at `time`."""
+        self.waiting["time"] = np.minimum(self.waiting["time"], time)
+        if self.graph.totals["last"][0] > time:
+            rewind(self.graph, time)
 
     def freeze(self) -> None:
         progress = self.stage.progress

@@ -3,12 +3,14 @@
 import copy
 import math
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from streamlp import checks
 from streamlp.classifiers import NeuralClassifier
+from streamlp.clock import Clock
 from streamlp.compiled import Array
 from streamlp.engine import Engine, numbered
 from streamlp.features.stage import DESCRIBE, KEEP, NORMALISE
@@ -16,6 +18,7 @@ from streamlp.graph.census import count_links
 from streamlp.graph.pruning import active_since
 from streamlp.graph.records import MESSAGE, Graph
 from streamlp.ids import Id, Ids, Side, check_ids
+from streamlp.locking import Lockable, locked
 from streamlp.messages import Messages
 from streamlp.times import Duration, Time, duration, seconds
 
@@ -23,9 +26,10 @@ LEAST_SPAN = 1e-3  # seconds; with a shorter step, a step's number could overflo
 _INBOX_SIZE = 8192
 _FEW = 64  # a smaller batch costs less to put in the inbox than to hand over
 _SWEEPS_PER_RETENTION = 4
+_LOOKAHEAD = 2**16  # messages searched for the next sweep
 
 
-class Learner:
+class Learner(Lockable):
     """Checks and numbers messages, and keeps the ids and the clock in step with the engine."""
 
     bipartite: bool
@@ -34,8 +38,7 @@ class Learner:
     def __init__(self, engine: Engine, ids: Ids, retention: Duration | None) -> None:
         self._engine = engine
         self.ids = ids
-        self.clock = -math.inf  # the newest message's time
-        self.n_late = 0
+        self._clock = Clock()
         self._retention_seconds = self._next_sweep = math.inf
         self.retention = retention
         # Messages that come a few at a time gather here: a batch gives the same result much faster.
@@ -43,11 +46,27 @@ class Learner:
         self._inbox_size = _INBOX_SIZE if isinstance(engine.classifier, NeuralClassifier) else 1
 
     @property
+    @locked
+    def clock(self) -> float:
+        """The newest message's time."""
+        return self._clock.now
+
+    @property
+    def n_late(self) -> int:
+        return self._clock.n_late
+
+    @property
+    def n_early(self) -> int:
+        """Timestamps that turned out to be dated ahead of the stream, and were moved back."""
+        return self._clock.n_early
+
+    @property
     def retention(self) -> Duration | None:
         """How long idle links and nodes are kept. A change holds from the next timestamp on."""
         return self._retention
 
     @retention.setter
+    @locked
     def retention(self, retention: Duration | None) -> None:
         length = math.inf if retention is None else duration(retention, "retention")
         if length < LEAST_SPAN:
@@ -59,6 +78,7 @@ class Learner:
         self._retention, self._retention_seconds = retention, length
 
     @property
+    @locked
     def engine(self) -> Engine:
         """The compiled state, with every message so far handed over."""
         if self._inbox:
@@ -75,14 +95,17 @@ class Learner:
         return self.engine.graph
 
     @property
+    @locked
     def n_messages(self) -> int:
         return self._taken() + len(self._inbox)
 
     @property
+    @locked
     def n_nodes(self) -> int:
         return len(self.ids)
 
     @property
+    @locked
     def n_links(self) -> int:
         """Linked pairs, whatever the direction."""
         return count_links(self.graph, self.engine.waiting)
@@ -94,16 +117,15 @@ class Learner:
     def learn_one(self, src: Id, dst: Id, time: Time, weight: float = 1.0) -> None:
         """Learn one message. One older than the clock is learned at the clock's time."""
         time, weight = seconds(time), checks.weight_of(weight)
-        if time >= self._next_sweep:
-            return self.learn_many([src], [dst], [time], [weight])
-        sender, destination = self.ids.add_one(src, dst)
-        if time < self.clock:
-            self.n_late += 1
-        else:
-            self.clock = time
-        self._inbox.append((sender, destination, self.clock, weight))
-        if len(self._inbox) >= self._inbox_size:
-            _ = self.engine
+        with self._lock:  # not by `locked`, whose extra call would show at this speed
+            if time >= self._next_sweep:
+                return self.learn_many([src], [dst], [time], [weight])
+            sender, destination = self.ids.add_one(src, dst)
+            if rewind := self._clock.advance(time):
+                self._rewind(rewind.end)
+            self._inbox.append((sender, destination, self._clock.timestamps[-1], weight))
+            if len(self._inbox) >= self._inbox_size:
+                _ = self.engine
 
     def learn_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> None:
         """Learn messages in time order, with the same result as one at a time.
@@ -116,10 +138,12 @@ class Learner:
         """`learn_many`, returning the score that each message had before it was learned."""
         return self._learn(src, dst, time, weight, KEEP | DESCRIBE | NORMALISE)
 
+    @locked
     def close_timestamp(self) -> None:
         """Learn the messages that wait at the newest timestamp, without waiting for a later one."""
         self.engine.close_timestamp()
 
+    @locked
     def freeze(self) -> None:
         """Later messages go into the graph, but the classifier does not learn from them."""
         self.engine.freeze()
@@ -128,6 +152,7 @@ class Learner:
         """Remove an id with its links, its history and its waiting messages. Was it there?"""
         return bool(self.forget_many([node], side))
 
+    @locked
     def forget_many(self, nodes: Iterable[Id], side: Side | None = None) -> int:
         """`forget` several ids in one pass over the graph. Returns how many were there."""
         if side not in (("src", "dst") if self.bipartite else ("src", "dst", None)):
@@ -136,37 +161,68 @@ class Learner:
         self._prune(~goes)
         return int(goes.sum())
 
+    @locked
     def _learn(self, src: Any, dst: Any, time: Any, weight: Any, job: int) -> Array:
         weighted = {} if weight is None else {"weight": weight}
         src, dst, time, *weights = checks.columns(src=src, dst=dst, time=time, **weighted)
         src, dst, given = checks.id_list(src), checks.id_list(dst), checks.time_array(time)
         weight = checks.weight_array(*weights) if weights else np.ones(len(given))
-        times = np.maximum(np.maximum.accumulate(given), self.clock)
-        if len(times) and times[-1] >= self._next_sweep:
-            check_ids(src, dst)  # now, since a sweep cannot be undone
+        messages = Messages(src, dst, given, weight)
+        is_sorted = not (np.diff(given, prepend=self.clock) < 0).any()
+        if not is_sorted:
+            self._clock.check_order(given)
+        if not is_sorted or given.max(initial=-math.inf) >= self._next_sweep:
+            check_ids(src, dst)  # now, since neither a sweep nor a rewind can be undone
         scores, start = [np.empty(0)], 0
-        while start < len(times):
-            if times[start] >= self._next_sweep:
-                self._sweep(float(times[start]))
-            part = slice(start, max(start + 1, int(times.searchsorted(self._next_sweep))))
-            batch = Messages(src[part], dst[part], times[part], weight[part])
-            scores.append(self._take(batch, given[part] < times[part], job))
-            start = part.stop
+        while start < len(given):
+            if given[start] > self.clock and given[start] >= self._next_sweep:
+                self._sweep(float(given[start]))
+            stop = start + self._until_next_sweep(given[start:])
+            scores += self._follow(messages.take(slice(start, stop)), job)
+            start = stop
         return np.concatenate(scores)
 
-    def _take(self, batch: Messages, is_late: Array, job: int) -> Array:
-        """Keep a batch. However that ends, the ids and the clock match what the engine took."""
+    def _until_next_sweep(self, times: Array) -> int:
+        """How many messages, one at least, surely come before it. A rewind may bring it forward."""
+        if self._next_sweep == math.inf:
+            return len(times)
+        times = times[:_LOOKAHEAD]
+        is_due = (times >= self._next_sweep) & (times != times[0])
+        times = times[: is_due.argmax()] if is_due.any() else times
+        for position, rewind in self._clock.copy().advance_many(times)[1].items():
+            if self._sweep_after(rewind.end) < self._next_sweep:
+                return position + 1
+        return len(times)
+
+    def _follow(self, batch: Messages, job: int) -> list[Array]:
+        """Keep a batch. However that ends, the clock matches what the engine took."""
+        before, clock = self.n_messages, self._clock.copy()
+        try:
+            times, rewinds = self._clock.advance_many(batch.time)
+            scores, placed = [], batch._replace(time=times)
+            for start, stop in pairwise(sorted({0, *rewinds, batch.size})):
+                if start in rewinds:
+                    self._rewind(rewinds[start].end)
+                scores.append(self._take(placed.take(slice(start, stop)), job))
+        except BaseException:
+            clock.advance_many(batch.time[: self.n_messages - before])
+            self._clock = clock
+            raise
+        return scores
+
+    def _rewind(self, time: float) -> None:
+        self.engine.rewind(time)
+        self._next_sweep = min(self._next_sweep, self._sweep_after(time))
+
+    def _take(self, batch: Messages, job: int) -> Array:
+        """Keep messages in time order. However that ends, the ids match what the engine took."""
         before, known = self.n_messages, len(self.ids)
         try:
             ends = self.ids.add_many(batch.src, batch.dst)
             return self._keep(numbered(ends[:, 0], ends[:, 1], batch.time, batch.weight), job)
         finally:
-            taken = self.n_messages - before
-            if taken < batch.size:
+            if (taken := self.n_messages - before) < batch.size:
                 self.ids.truncate(max(known, ends[:taken].max() + 1) if taken else known)
-            if taken:
-                self.n_late += int(np.count_nonzero(is_late[:taken]))
-                self.clock = float(batch.time[taken - 1])
 
     def _taken(self) -> int:
         stage = self._engine.stage
@@ -188,10 +244,16 @@ class Learner:
 
     def _sweep(self, time: float) -> None:
         """Drop what is idle. Sweeps fall at fixed times, so batch sizes cannot move them."""
-        period = self._retention_seconds / _SWEEPS_PER_RETENTION
+        if (time := self._clock.trusted(time)) < self._next_sweep:
+            return
         self.close_timestamp()
         self._prune(*active_since(self.graph, len(self.ids), time - self._retention_seconds))
-        self._next_sweep = max((time // period + 1) * period, math.nextafter(time, math.inf))
+        self._next_sweep = self._sweep_after(time)
+
+    def _sweep_after(self, time: float) -> float:
+        period = self._retention_seconds / _SWEEPS_PER_RETENTION
+        due = math.inf if period == math.inf else (time // period + 1) * period
+        return max(due, math.nextafter(time, math.inf))
 
     def _prune(self, nodes: Array, pairs: Array | None = None) -> None:
         if nodes.all() and (pairs is None or pairs.all()):

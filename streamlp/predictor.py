@@ -19,6 +19,7 @@ from streamlp.graph.records import MESSAGE
 from streamlp.graph.storage import empty_graph
 from streamlp.ids import Id, Ids, check_ids, text_of
 from streamlp.learner import LEAST_SPAN, Learner
+from streamlp.locking import locked
 from streamlp.measures import Measures, Names
 from streamlp.times import Duration, Time, duration, seconds
 
@@ -109,6 +110,7 @@ class LinkPredictor(Learner, Estimator):
         """`rate_one` for sequences or arrays; scalars are repeated."""
         return self._ask(src, dst, time, _RATE)
 
+    @locked
     def recommend(
         self, src: Id, k: int = 10, time: Time | None = None, new_only: bool = False
     ) -> list[tuple[Id, float]]:
@@ -125,6 +127,7 @@ class LinkPredictor(Learner, Estimator):
         names = map(self.ids.name, nodes[best].tolist())
         return list(zip(names, scores[best].tolist(), strict=True))
 
+    @locked
     def standings(self, src: Id, time: Time | None = None) -> Standings:
         """Every known destination, `src` too if it is one, with its logit: for exact ranking."""
         sender, time = self.ids.number(src), self.moment(time)
@@ -138,6 +141,7 @@ class LinkPredictor(Learner, Estimator):
         columns = self.measures_many([src], [dst], time, names, **parameters)
         return {name: float(column[0]) for name, column in columns.items()}
 
+    @locked
     def measures_many(
         self, src: Any, dst: Any, time: Any = None, names: Names = "local", **parameters: Any
     ) -> dict[str, Array]:
@@ -149,6 +153,7 @@ class LinkPredictor(Learner, Estimator):
             values[:, part] = chosen.of(engine.graph, queries[part])
         return dict(zip(chosen.names, values, strict=True))
 
+    @locked
     def explain(self, src: Id, dst: Id, time: Time | None = None) -> "Explanation":
         """The score of a pair, what drove it in plain words, and the contacts in common."""
         from streamlp.explanation import explain
@@ -156,6 +161,7 @@ class LinkPredictor(Learner, Estimator):
         check_ids((src, dst))
         return explain(self, src, dst, self.moment(time))
 
+    @locked
     def feature_importance(self) -> dict[str, float]:
         """Each feature's share in the scores of recent links, largest first."""
         from streamlp.explanation import feature_importance
@@ -171,12 +177,14 @@ class LinkPredictor(Learner, Estimator):
 
         self.learn_many(*messages_of(graph, time, weight, self.directed and not self.bipartite))
 
+    @locked
     def to_networkx(self) -> "nx.Graph":
         """The graph, with each edge's total `weight`, message `count` and latest `time`."""
         from streamlp.exchange import to_networkx
 
         return to_networkx(self.graph, self.engine.waiting, self.ids, self.directed)
 
+    @locked
     def save(self, path: str | PathLike[str], notes: dict[str, Any] | None = None) -> None:
         """Write the whole state to one file, atomically. `notes` is any JSON to keep with it."""
         from streamlp.snapshot import save
@@ -190,6 +198,7 @@ class LinkPredictor(Learner, Estimator):
 
         return load(cls, path, allow_pickle)
 
+    @locked
     def moment(self, time: Time | None) -> float:
         """A query's time in seconds, after closing the waiting timestamp if that is earlier."""
         time = self._query_time(time)
@@ -225,12 +234,14 @@ class LinkPredictor(Learner, Estimator):
             self.close_timestamp()
             yield is_later if later < len(queries) else slice(None)
 
+    @locked
     def _ask_one(self, src: Id, dst: Id, time: Time, job: int) -> float:
         self._refuse_the_past(time := seconds(time))
         query = (self.ids.number(src), self.ids.number(dst, "dst"), time, 1.0)
         answer = self.engine.answer(np.array([query], MESSAGE), job).item()
         return answer * self._is_predicted(src, dst)
 
+    @locked
     def _ask(self, src: Any, dst: Any, time: Any, job: int) -> Array:
         queries = self.queries(src, dst, seconds(time) if checks.is_scalar(time) else time)
         order = np.lexsort((queries["src"], queries["time"]))  # so that they share samples
@@ -249,5 +260,9 @@ class LinkPredictor(Learner, Estimator):
         return time
 
     def _refuse_the_past(self, time: float) -> None:
-        if time < self.clock:
+        if time < self.clock and not self._only_a_doubtful_date_follows(time):
             raise ValueError(f"time {time} is before the model's clock, which is at {self.clock}")
+
+    def _only_a_doubtful_date_follows(self, time: float) -> bool:
+        """Then the answer is right whether or not that date is, since its messages still wait."""
+        return self.graph.totals["last"][0] < time and bool(self._clock.copy().advance(time))

@@ -17,13 +17,15 @@ import streamlp
 from streamlp import stored_state
 from streamlp.atomic import replacing
 from streamlp.classifiers import NeuralClassifier, RiverClassifier
+from streamlp.clock import Clock
+from streamlp.engine import Engine
 from streamlp.ids import Id, Ids, text_of
 from streamlp.times import duration
 
 if TYPE_CHECKING:
     from streamlp.predictor import LinkPredictor
 
-FORMAT = 1
+FORMAT = 2
 Model = TypeVar("Model", bound="LinkPredictor")
 
 
@@ -41,9 +43,8 @@ def save(model: "LinkPredictor", path: str | PathLike[str], notes: dict[str, Any
         "written_by": streamlp.__version__,
         "settings": _settings(model),
         "features": {name: network.names for name, network in networks.items()},
-        "clock": repr(model.clock),
+        "clock": model._clock.state(),
         "next_sweep": repr(float(model._next_sweep)),
-        "late": model.n_late,
         "arrays": list(arrays),
         "pickled": isinstance(engine.classifier, RiverClassifier),
         "notes": notes,
@@ -95,8 +96,8 @@ def load(kind: type[Model], path: str | PathLike[str], allow_pickle: bool) -> Mo
             raise ValueError("it holds an id twice")
         model.ids = Ids.from_names(names, arrays["sides"], model.bipartite)
         stored_state.restore(model.engine, arrays, header["features"], len(model.ids))
-        model.clock, model._next_sweep = float(header["clock"]), float(header["next_sweep"])
-        model.n_late = header["late"]
+        model._clock = Clock.from_state(_clock_state(header, model.engine))
+        model._next_sweep = float(header["next_sweep"])
         return model
 
 
@@ -104,6 +105,15 @@ def read_notes(path: str | PathLike[str]) -> dict[str, Any]:
     """What was passed to `save` as `notes`."""
     with _opened(path) as (_, header):
         return header["notes"]
+
+
+def _clock_state(header: dict[str, Any], engine: Engine) -> dict[str, Any]:
+    if header["format"] > 1:
+        return header["clock"]
+    # Format 1 has only the newest timestamp, but the nodes remember earlier ones.
+    nodes, now = engine.graph.nodes[engine.graph.nodes["key"] != 0], float(header["clock"])
+    times = np.unique(np.r_[nodes["sent"]["last"], nodes["received"]["last"], now])
+    return {"timestamps": times[np.isfinite(times)], "n_late": header["late"]}
 
 
 def _stored_id(name: Id) -> str | list[str]:

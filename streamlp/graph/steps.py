@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from streamlp.compiled import inline
-from streamlp.graph.links import last_contact
+from streamlp.graph.links import find_pair, last_contact, neighbours
 from streamlp.graph.records import Graph
 
 
@@ -73,6 +73,30 @@ def unmark(graph: Graph, number: int) -> None:
             if was_active(graph, number, step):
                 graph.step_degrees[end, step % window] -= 1
                 node.step_total -= 1
+
+
+@inline
+def move_back(graph: Graph, number: int, step: int) -> None:
+    """Count a link's later steps as `step`. Call it before the pair's own times go back."""
+    window, last = window_of(graph), step_of(graph, last_contact(graph.pairs[number]))
+    for later in range(step + 1, min(last, step + window) + 1):
+        graph.active_steps[number, later % window >> 3] &= ~(1 << (later % window & 7))
+    graph.active_steps[number, step % window >> 3] |= 1 << (step % window & 7)
+
+
+@inline
+def recount(graph: Graph, number: int, step: int) -> None:
+    """Work a node's ring out again from its links, none of which is active after `step`."""
+    node, window = graph.nodes[number], window_of(graph)
+    node.step, node.step_total = step, 0
+    for place in range(window):
+        graph.step_degrees[number, place] = 0
+    for neighbour in neighbours(graph, number):
+        pair = find_pair(graph, number, neighbour)
+        for earlier in range(step - window + 1, step + 1):
+            if was_active(graph, pair, earlier):
+                graph.step_degrees[number, earlier % window] += 1
+                node.step_total += 1
 
 
 @inline

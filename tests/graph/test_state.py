@@ -127,3 +127,23 @@ def test_times_are_not_narrowed():
     model.learn_many("a", "b", [1700000001, 1700000060])
     model.close_timestamp()
     assert model.graph.pairs[0]["up"]["gap"] == 59
+
+
+@pytest.mark.parametrize("kind", ["directed", "undirected", "bipartite", "self_links"])
+@pytest.mark.parametrize("lead", [0.5, 30, 1e9])
+def test_rewinding_leaves_the_links_as_if_they_had_been_dated_right(kind, lead):
+    past = chatter(300)
+    now = past[-1][2] + 0.25
+    ahead = [("hub", f"x{i}", now + lead, 1.0) for i in range(CONTACTS + 4)]
+    ahead += [("y", "y", now + lead, 1.0)]
+    if lead < 1e9:  # a leap past the whole window loses the earlier steps of a link that takes it
+        ahead += [("n9", "n10", now + lead, 1.0)]
+    model = new_model(kind, step=10, window=100)
+    model.learn_many(*columns(past + ahead))
+    model.close_timestamp()
+    model.engine.rewind(now)
+    model._clock.timestamps[-1] = now
+    naive = NaiveGraph(model)
+    for src, dst, time, weight in past + ahead:
+        naive.learn(src, dst, min(time, now), weight)
+    assert_same(model, naive)
