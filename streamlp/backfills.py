@@ -66,6 +66,8 @@ def backfill(
     folder, untrained = Path(folder), (model or LinkPredictor()).clone()
     check_unused(folder)
     jobs = [_Learn(key, log, untrained) for key, log in read_log(source, **reading).by_graph()]
+    for job in jobs:
+        job.log.check_kinds(untrained.bipartite)
     jobs.sort(key=lambda job: -job.log.size)  # a large one that began last would finish alone
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     graphs = {}

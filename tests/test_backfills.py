@@ -20,7 +20,7 @@ def test_each_graph_gets_the_model_of_its_messages_alone(tmp_path):
     assert len({file.name.lower() for file in folder.iterdir()}) == len(KEYS) + 2
     for i, key in enumerate(KEYS):
         own, alone = STREAM.take(slice(i, None, len(KEYS))), LinkPredictor(seed=2)
-        alone.learn_many(own.src.astype(str), own.dst.astype(str), own.time, own.weight)
+        alone.learn_many(*own)
         path = Backfill(folder).snapshot(key)
         assert graphs[key] == (path.name, 100, alone.n_nodes, alone.n_links)
         assert LinkPredictor.load(path).recommend("1") == alone.recommend("1")

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 Reading = dict[str, Any]  # keywords for `read_log`: only those that the user gave
 
 SOURCE_HELP = (
-    "A CSV, TSV, edge list, JSON Lines, Parquet or mbox file, a Maildir, - for standard input, "
-    "or a public stream: collegemsg, email-eu-core, mathoverflow, askubuntu-answers."
+    "A CSV, TSV, edge list, JSON Lines, Parquet or mbox file, a folder of mail, - for standard "
+    "input, or a public stream: collegemsg, email-eu-core, mathoverflow, askubuntu-answers."
 )
 Source = Annotated[str, typer.Argument(metavar="FILE", help=SOURCE_HELP, show_default=False)]
 
@@ -67,8 +67,14 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
+        from streamlp.reading.options import on_command_line
+
         values = {option.name: arguments.pop(option.name) for option in shared}
-        command(**arguments, reading={name: value for name, value in values.items() if value})
+        before = on_command_line.set(True)
+        try:
+            command(**arguments, reading={name: value for name, value in values.items() if value})
+        finally:
+            on_command_line.reset(before)
 
     run.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}

@@ -6,8 +6,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from streamlp.reading.options import REQUIRED_ROLES, ROLES, Options
+from streamlp.reading.options import REQUIRED_ROLES, ROLES, Options, option
 
+
+def _with_endings(words: str) -> set[str]:
+    endings = ("", "id", "idx", "no", "number", "code", "key", "name")
+    return {word + ending for word in words.split() for ending in endings}
+
+
+_PEOPLE = _with_endings(
+    "user customer client buyer shopper visitor member author editor reviewer reader listener "
+    "viewer player student patient person employee developer"
+)
+_THINGS = _with_endings(
+    "item product sku stock movie film video page article book song track artist album paper "
+    "business merchant venue course game repo subreddit"
+)
+# As often a detail of a message as its destination, so never picked unasked.
+_OTHER_THINGS = _with_endings(
+    "post thread topic question store place app ad project tag channel group"
+)
 # Compared without case, spaces or punctuation. A role's second list counts only where no heading
 # is in its first.
 _USUAL_HEADINGS = {
@@ -40,6 +58,7 @@ class Columns:
 
     positions: dict[str, list[int]]
     description: str
+    two_kinds: str = ""  # the headings of src and dst, if one names people and the other things
 
     def select(self, ids: Sequence[str], values: Sequence[str]) -> str:
         """SQL for the five roles, given SQL for each column as an id and as a time or weight."""
@@ -58,27 +77,35 @@ def choose_columns(headings: Sequence[str], sample: Sample, options: Options) ->
     listed = ", ".join(repr(heading[:40]) for heading in headings[:20])
     for role, name in options.named.items():
         if role not in positions:
-            raise ValueError(f"--{role}-column {name!r} is not among the columns: {listed}")
+            raise ValueError(f"{option(f'{role}_column', name)} is not among the columns: {listed}")
     if missing := [role for role in REQUIRED_ROLES if role not in positions]:
         raise ValueError(
             f"cannot tell which of the columns {listed} holds {' or '.join(missing)}: give "
-            f"{' and '.join(f'--{role}-column' for role in missing)}, or list the columns in "
-            "order, as in --columns src,dst,time"
+            f"{' and '.join(option(f'{role}_column') for role in missing)}, or list the columns "
+            f"in order, as in {option('columns', 'src,dst,time')}"
         )
     positions["time"].sort(key=lambda at: is_clock(sample, at))
     clocks = [is_clock(sample, at) for at in positions["time"]]
     for role, found in positions.items():
         if len(found) > 1 and not (role == "time" and clocks == [False, True]):
             rivals = " or ".join(repr(headings[at]) for at in found)
-            raise ValueError(f"{role} could be the column {rivals}: choose with --{role}-column")
+            raise ValueError(
+                f"{role} could be the column {rivals}: choose with {option(f'{role}_column')}"
+            )
     names = {role: " + ".join(repr(headings[at]) for at in positions[role]) for role in positions}
-    return Columns(positions, ", ".join(f"{role} = {name}" for role, name in names.items()))
+    ends = {_plain(headings[positions[role][0]]) for role in ("src", "dst")}
+    are_two_kinds = ends & _PEOPLE and ends & (_THINGS | _OTHER_THINGS)
+    return Columns(
+        positions,
+        ", ".join(f"{role} = {name}" for role, name in names.items()),
+        f"{names['src']} and {names['dst']}" if are_two_kinds else "",
+    )
 
 
 def in_order(roles: Sequence[str], width: int) -> Columns:
     """Columns after the last one listed are left out."""
     if len(roles) > width:
-        raise ValueError(f"--columns lists {len(roles)} columns, but there are {width}")
+        raise ValueError(f"{option('columns')} lists {len(roles)} columns, but there are {width}")
     positions = {role: [at for at, r in enumerate(roles) if r == role] for role in ROLES}
     return Columns({r: at for r, at in positions.items() if at}, f"columns {','.join(roles)}")
 
@@ -106,6 +133,12 @@ def _matches(headings: Sequence[str], options: Options) -> dict[str, list[int]]:
     for role, tiers in _USUAL_HEADINGS.items():
         found = ([at for at in free if plain[at] in tier.split()] for tier in tiers)
         matches.setdefault(role, next(filter(None, found), []))
+    pair = {
+        role: [at for at in matches[role] or free if plain[at] in kind]
+        for role, kind in (("src", _PEOPLE), ("dst", _THINGS))
+    }
+    if all(pair.values()):  # such as customer and product, where neither would do alone
+        matches |= {role: matches[role] or pair[role] for role in pair}
     return {role: matches.get(role, []) for role in ROLES}
 
 

@@ -38,7 +38,9 @@ def delimited_rows(work: Workspace, text: TextIO) -> Rows:
     header = f"header on line {layout.header_line}" if layout.header_line else "no header"
     description = f"{SEPARATORS[layout.separator]}-separated, {header}"
     query = _query(numbered_lines(scratch), layout)
-    return Rows(query, f"{description}; {layout.columns.description}")
+    return Rows(
+        query, f"{description}; {layout.columns.description}", two_kinds=layout.columns.two_kinds
+    )
 
 
 def _lines(text: TextIO) -> Iterator[str]:

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from streamlp.reading.delimited import delimited_rows
-from streamlp.reading.mail import MBOX_SEPARATOR, maildir_rows, mbox_rows
+from streamlp.reading.mail import mail_rows
+from streamlp.reading.mailboxes import in_folder, in_mbox, is_mbox
 from streamlp.reading.public import STREAMS, fetch
 from streamlp.reading.records import json_rows
 from streamlp.reading.tables import parquet_rows
@@ -29,6 +30,13 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def file_rows(work: Workspace, name: str) -> Rows:
+    try:
+        return _named_rows(work, name)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"the gzip file is cut short or damaged ({error})") from None
+
+
+def _named_rows(work: Workspace, name: str) -> Rows:
     path = Path(name).expanduser()
     if name.lower() in STREAMS and not path.is_file():
         stream = STREAMS[name.lower()]
@@ -38,7 +46,7 @@ def file_rows(work: Workspace, name: str) -> Rows:
         hint = "" if path.suffix else f", nor a public stream ({', '.join(STREAMS)})"
         raise FileNotFoundError(f"{name}: no such file{hint}")
     if name != "-" and path.is_dir():
-        return maildir_rows(work, path)
+        return mail_rows(work, in_folder(path), "a folder")
     if name == "-" or not path.is_file():  # a pipe can be read only once
         with nullcontext(sys.stdin.buffer) if name == "-" else path.open("rb") as pipe:
             path = work.folder / "piped"
@@ -53,11 +61,8 @@ def _rows(work: Workspace, path: Path) -> Rows:
     if magic == b"PAR1":
         return parquet_rows(work, path)
     opener: Any = gzip.open if magic.startswith(b"\x1f\x8b") else open
-    try:
-        with opener(path, "rb") as file:
-            return _text_rows(work, file)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"the gzip file is cut short or damaged ({error})") from None
+    with opener(path, "rb") as file:
+        return _text_rows(work, file)
 
 
 def _text_rows(work: Workspace, file: IO[bytes]) -> Rows:
@@ -66,8 +71,8 @@ def _text_rows(work: Workspace, file: IO[bytes]) -> Rows:
     for magic, what in _UNREAD.items():
         if re.match(magic, start):
             raise ValueError(f"this is {what}")
-    if MBOX_SEPARATOR.match(start.lstrip()):
-        return mbox_rows(work, file)
+    if is_mbox(start):
+        return mail_rows(work, in_mbox(file), "an mbox")
 
     # Bytes that are no text spoil a row only if they are in a column that is used.
     encoding = work.options.encoding or ("utf-16" if start[:2] in _UTF16_MARKS else "utf-8-sig")

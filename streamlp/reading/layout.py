@@ -14,7 +14,7 @@ from streamlp.reading.columns import (
     is_clock,
     roles_named,
 )
-from streamlp.reading.options import Options
+from streamlp.reading.options import Options, option
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 _HEADER_WITHIN = 50  # lines
@@ -63,7 +63,7 @@ def find_layout(lines: list[str], options: Options) -> Layout:
         if 2 * sum(any(row[len(header) :]) for row in sample) > len(sample) > 1:
             raise ValueError(
                 f"the header names {len(header)} columns, but the rows have {width}: "
-                "list them in order, as in --columns _,src,dst,time"
+                f"list them in order, as in {option('columns', '_,src,dst,time')}"
             )
         width = len(header)
     elif _KONECT.match(lines[0]):
@@ -82,7 +82,9 @@ def _unnamed_columns(sample: list[list[str]], options: Options) -> Columns:
     """Without headings only three columns speak for themselves, and only if one is a time."""
     width = _usual_width(sample)
     if options.named:
-        raise ValueError("the columns have no headings: list them in order with --columns")
+        raise ValueError(
+            f"the columns have no headings: list them in order with {option('columns')}"
+        )
     cells = [list(column) for column in zip(*sample, strict=True)]
     while cells and not any(cells[-1]):
         cells.pop()
@@ -93,11 +95,13 @@ def _unnamed_columns(sample: list[list[str]], options: Options) -> Columns:
     elif len(cells) != 3:
         raise ValueError(
             f"a message needs src, dst and time, and this has {len(cells)} columns with no "
-            "headings: list them in order, as in --columns src,dst,_,time"
+            f"headings: list them in order, as in {option('columns', 'src,dst,_,time')}"
         )
     elif roles.count("time") != 1:
         if doubt := _doubt(*cells):
-            raise ValueError(f"{doubt}: list the columns in order, as in --columns src,dst,time")
+            raise ValueError(
+                f"{doubt}: list the columns in order, as in {option('columns', 'src,dst,time')}"
+            )
         roles = ["", "", "time"]
     ends = iter(["src", "dst"])
     return in_order([role or next(ends) for role in roles], width)

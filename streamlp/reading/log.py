@@ -1,7 +1,7 @@
 """A source's messages, checked and in time order."""
 
-from bisect import bisect
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlp.messages import Messages
+from streamlp.reading.options import option
 
 BATCH_SIZE = 65_536
 # Ids and graph keys are positions in the log's list of names.
@@ -40,6 +41,7 @@ class MessageLog:
     rejected: int = 0  # bad rows skipped
     rejections: tuple[Rejection, ...] = ()  # the first few of them
     has_graph_keys: bool = False
+    _two_kinds: str = field(default="", repr=False)  # headings such as user and item
 
     @property
     def size(self) -> int:
@@ -63,17 +65,39 @@ class MessageLog:
         below, share = divmod(q * (self.size - 1), 1)
         return float(np.quantile(self._records["time"][int(below) : int(below) + 2], share))
 
-    def after(self, time: float) -> "MessageLog":
-        """The log without its messages up to and at `time`."""
-        return replace(self, _records=self._records[bisect(self._records["time"], time) :])
+    def check_kinds(self, bipartite: bool) -> None:
+        """Refuses a model that would take user 1 and item 1 for one node."""
+        if bipartite or not self._two_kinds:
+            return
+        is_sender = np.zeros(len(self._names), bool)
+        is_sender[self._records["src"]] = True
+        on_both_sides = is_sender[self._records["dst"]]
+        if on_both_sides.any():
+            example = self._names[self._records["dst"][on_both_sides.argmax()]]
+            raise ValueError(
+                f"the columns {self._two_kinds} name two kinds of things, but ids such as "
+                f"{example!r} are in both: give the model {option('bipartite', True)} to keep them "
+                "apart. If they are one kind, list the columns in their order, as in "
+                f"{option('columns', 'src,dst,time')}"
+            )
+
+    def after(self, time: float, is_new: Callable[[Any, Any], bool] | None = None) -> "MessageLog":
+        """The log without its messages up to and at `time`, but those at it that `is_new` picks."""
+        start, stop = (find(self._records["time"], time) for find in (bisect_left, bisect_right))
+        later, ties = self._records[stop:], self._records[start:stop]
+        if is_new and any(picked := list(map(is_new, *self._messages(ties)[:2]))):
+            later = np.concatenate([ties[picked], later])
+        return replace(self, _records=later)
 
     def by_graph(self) -> Iterator[tuple[str, "MessageLog"]]:
         """Each graph key, in sorted order, with a log that holds its messages alone."""
         if not self.has_graph_keys:
-            raise ValueError("the log has no graph keys: name their column with --graph-column")
+            raise ValueError(
+                f"the log has no graph keys: name their column with {option('graph_column')}"
+            )
         keys, sizes = np.unique(self._records["graph"], return_counts=True)
         groups = np.split(np.argsort(self._records["graph"], kind="stable"), sizes.cumsum()[:-1])
-        for key, rows in sorted(zip(self._names[keys], groups, strict=True), key=lambda g: g[0]):
+        for key, rows in sorted(zip(map(str, self._names[keys]), groups, strict=True)):
             yield key, self._only(rows, f"{self.description}; graph {key!r}")
 
     def _only(self, rows: NDArray[np.intp], description: str) -> "MessageLog":

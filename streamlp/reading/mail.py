@@ -1,121 +1,122 @@
-"""Mailboxes: a message for each recipient of each mail. Only the headers are parsed."""
+"""Mail as messages: one for each recipient, or in a list archive one for each reply."""
 
-import email.utils
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from email.message import Message
-from email.parser import BytesHeaderParser
-from email.utils import getaddresses, parsedate_to_datetime
-from itertools import takewhile
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain
 
+from streamlp.formatting import counted
+from streamlp.reading.mail_headers import Headers, addresses, decoded, iso_date, message_ids
+from streamlp.reading.mailboxes import Found
 from streamlp.reading.options import Options
 from streamlp.reading.records import iterable_rows
+from streamlp.reading.scrambling import is_scrambled, unscrambled
 from streamlp.reading.workspace import Rows, Workspace
 
-# With its clock, so that neither a heading nor a sentence that starts with "From" passes for it.
-MBOX_SEPARATOR = re.compile(rb"From \S.* (Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d\d:\d\d")
-# Newer Pythons drop a whole header for one malformed address, unless told otherwise.
-_LENIENT = {"strict": False} if hasattr(email.utils, "supports_strict_parsing") else {}
 
-
-class _Mail(NamedTuple):
+@dataclass(slots=True)
+class _Mail:
     place: str
     sender: str | None
     recipients: list[str]
     list_address: list[str]
     date: str
-    parent: str
+    parents: list[str]  # the Message-IDs that it may answer
+    was_delivered: bool
 
 
-def mbox_rows(work: Workspace, file: IO[bytes]) -> Rows:
-    # The mailbox module gives no line numbers, and reads neither gzip nor a pipe.
-    def headers() -> Iterator[tuple[str, bytes]]:
-        lines = enumerate(file, 1)
-        for number, line in lines:
-            if MBOX_SEPARATOR.match(line):
-                yield f"line {number}", _header(line for _, line in lines)
-
-    return _rows(work, headers(), "an mbox")
-
-
-def maildir_rows(work: Workspace, folder: Path) -> Rows:
-    """Reads the folders inside it too, in whichever way they are nested."""
-    paths = sorted(path for box in ("cur", "new") for path in folder.glob(f"**/{box}/[!.]*"))
-    if not paths:
-        raise ValueError("this is a folder, and no Maildir with mail in it; name a file")
-
-    def headers() -> Iterator[tuple[str, bytes]]:
-        for path in filter(Path.is_file, paths):
-            with path.open("rb") as file:
-                yield str(path.relative_to(folder)), _header(file)
-
-    return _rows(work, headers(), "a Maildir")
-
-
-def _header(lines: Iterable[bytes]) -> bytes:
-    return b"".join(takewhile(lambda line: line not in (b"\n", b"\r\n"), lines))
-
-
-def _rows(work: Workspace, headers: Iterable[tuple[str, bytes]], kind: str) -> Rows:
+def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> Rows:
     if work.options.named or work.options.order:
         raise ValueError("a mailbox has no columns to name")
     mails: dict[str, _Mail] = {}  # by Message-ID: one mail may be filed in several folders
-    total = 0
-    for place, header in headers:
-        message = BytesHeaderParser().parsebytes(header)
-        mails.setdefault(_message_id(message, "Message-ID") or place, _mail(place, message))
+    total, counts = 0, Counter[str]()
+    for one in found:
         total += 1
+        if why := one.why_left_out:
+            counts[f"{why} left out"] += 1
+            continue
+        mail, ids = _mail(one), message_ids(one.headers["message-id"])
+        first = mails.setdefault(ids[0] if ids else one.place, mail)
+        if first is not mail:
+            first.recipients += mail.recipients  # only the sender's copy has the Bcc
+            counts["copies left out"] += 1
+    if not total:
+        raise ValueError(f"this is {kind} with no mail in it; name a file of messages")
+    senders = {mail.sender for mail in mails.values() if mail.sender}
+    if any(map(is_scrambled, senders)):
+        people = unscrambled(senders)
+        for mail in mails.values():
+            mail.sender = people.get(mail.sender or "")
 
-    counts = Counter({"copies left out": total - len(mails)})
+    archived = _archived_list(mails)
     places, records = [], []
     for mail in mails.values():
-        recipients, parent = mail.recipients, mails.get(mail.parent)
-        if parent and parent.sender and recipients in ([], mail.list_address):
-            recipients = [parent.sender]
+        nobody = (archived, mail.sender) if archived else ()
+        recipients = [one for one in dict.fromkeys(mail.recipients) if one not in nobody]
+        if (answered := _answered(mail, mails)) and recipients in ([], mail.list_address):
+            recipients = [answered]
             counts["linked by In-Reply-To"] += 1
         if recipients:
             places.append(mail.place)
             records.append({"src": mail.sender, "dst": recipients, "time": mail.date})
         else:
             counts["with no recipient left out"] += 1
-    rows = iterable_rows(replace(work, options=Options()), records)
-    notes = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
-    description = f"{kind} of {total:,} mails{notes}; a message for each To and Cc address"
-    return Rows(rows.query, description, lambda row: places[row - 1])
+    notes = "".join(f", {count:,} {what}" for what, count in counts.items())
+    notes += f"; the list {archived!r} is no node" if archived else ""
+    description = f"{kind} of {counted(total, 'mail')}{notes}"
+    if not records:
+        raise ValueError(f"no messages in {description}")
+    query = f"""
+        select * replace (if(starts_with(time, 'Date:'),
+            shown(time) || ' is no date, or its zone is unknown', fault) as fault)
+        from ({iterable_rows(replace(work, options=Options()), records).query})"""
+    description += "; a message for each To, Cc and Bcc address"
+    return Rows(query, description, lambda row: places[row - 1])
 
 
-def _mail(place: str, message: Message) -> _Mail:
-    try:
-        date = parsedate_to_datetime(_text(message, "Date")).isoformat()
-    except (ValueError, OverflowError):
-        date = "Date: " + _text(message, "Date")  # no time, but quoted as the bad row's cause
+def _mail(found: Found) -> _Mail:
+    headers = found.headers
     return _Mail(
-        place,
-        next(iter(_addresses(message, "From")), None),
-        list(dict.fromkeys(_addresses(message, "To") + _addresses(message, "Cc"))),
-        re.findall(r"mailto:([^>?]+)", _text(message, "List-Post").lower()),
-        date,
-        _message_id(message, "In-Reply-To"),
+        found.place,
+        _sender(headers),
+        [address for name in ("to", "cc", "bcc") for address in addresses(headers[name])],
+        re.findall(r"mailto:([^>?]+)", headers["list-post"].lower()),
+        iso_date(headers["date"]) or f"Date: {headers['date']}",
+        message_ids(headers["in-reply-to"]) + message_ids(headers["references"])[-1:],
+        bool(headers["received"] or headers["delivered-to"]),
     )
 
 
-def _text(message: Message, name: str) -> str:
-    values: list[Any] = [value for key, value in message.raw_items() if key.lower() == name.lower()]
-    text = " ".join(", ".join(values).split())
-    return text.encode("ascii", "surrogateescape").decode("utf-8", "replace")
+def _sender(headers: Headers) -> str | None:
+    """An address, or the whole header if that is scrambled."""
+    text = headers["from"]
+    if is_scrambled(text):
+        return text
+    stated = next(iter(addresses(text)), None)
+    # A list may send its members' mail as "Ana via Dev <dev@example.org>", all from one address.
+    via = re.search(r"""([^"'(<>]+)['"]? via ([\w.-]+)""", decoded(text))
+    if not (via and stated and (headers["list-id"] or stated.startswith(via[2].lower() + "@"))):
+        return stated
+    name = via[1].strip()
+    in_cc = re.findall(rf'{re.escape(name)}"? (<.*?>)', decoded(headers["cc"]))
+    others = map(addresses, [headers["x-original-from"], *in_cc, headers["reply-to"]])
+    return next((one for one in chain(*others) if one != stated), name)
 
 
-def _addresses(message: Message, name: str) -> list[str]:
-    # List archives write "ana at example.org (Ana)", and Outlook parts addresses by semicolons.
-    text = re.sub(r"(?<=\S) at (?=[\w-]+\.[\w.-]+( \(|>|$))", "@", _text(message, name))
-    found = [address.lower() for _, address in getaddresses([text.replace(";", ",")], **_LENIENT)]
-    # Local mail goes to "root", but the "Doe" of "Doe, Jo <jo@example.org>" is no address.
-    return [address for address in found if "@" in address or address == text.lower() != ""]
+def _answered(mail: _Mail, mails: dict[str, _Mail]) -> str | None:
+    return next((mails[parent].sender for parent in mail.parents if parent in mails), None)
 
 
-def _message_id(message: Message, name: str) -> str:
-    return next(iter(re.findall(r"<[^<>]+>", _text(message, name))), "")
+def _archived_list(mails: dict[str, _Mail]) -> str | None:
+    """The address of the list whose archive this is. As a node, it would be everyone's contact."""
+    every = mails.values()
+    for address, count in Counter(a for mail in every for a in mail.list_address).most_common(1):
+        if count >= 0.9 * len(every):
+            return address
+    # HyperKitty names its list only in To. An inbox has one recipient too, but was delivered.
+    recipients = {address for mail in every for address in mail.recipients}
+    if len(recipients) != 1 or any(m.was_delivered or m.sender in recipients for m in every):
+        return None
+    is_discussion = any(_answered(mail, mails) not in (None, mail.sender) for mail in every)
+    return recipients.pop() if is_discussion else None

@@ -1,13 +1,24 @@
 """What a user can say about how a source is to be read."""
 
 import codecs
+import shlex
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from streamlp.times import SECONDS_PER_UNIT
 
 REQUIRED_ROLES = ("src", "dst", "time")
 ROLES = (*REQUIRED_ROLES, "weight", "graph")
+on_command_line = ContextVar("on_command_line", default=False)
+
+
+def option(name: str, value: str | bool | None = None) -> str:
+    """An option as the reader of a message would type it: `time_unit='d'`, or `--time-unit d`."""
+    if not on_command_line.get():
+        return f"{name}={'' if value is None else repr(value)}"
+    flag = "--" + name.replace("_", "-")
+    return f"{flag} {shlex.quote(value)}" if isinstance(value, str) else flag
 
 
 @dataclass(frozen=True)
@@ -30,13 +41,18 @@ class Options:
     def __post_init__(self) -> None:
         if self.time_unit not in (None, *SECONDS_PER_UNIT):
             units = ", ".join(SECONDS_PER_UNIT)
-            raise ValueError(f"--time-unit is one of {units}, not {self.time_unit!r}")
+            raise ValueError(f"{option('time_unit')} is one of {units}, not {self.time_unit!r}")
         if self.time_unit and self.date_format:
-            raise ValueError("give --time-unit for numbers or --date-format for dates, not both")
+            raise ValueError(
+                f"give {option('time_unit')} for numbers or {option('date_format')} for dates, "
+                "not both"
+            )
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
-            raise ValueError(f"--encoding {self.encoding!r} is unknown; try cp1252") from None
+            raise ValueError(
+                f"{option('encoding', self.encoding)} is unknown; try cp1252"
+            ) from None
         if self.columns is not None:
             self._check_columns()
 
@@ -54,12 +70,13 @@ class Options:
 
     def _check_columns(self) -> None:
         if self.named:
-            raise ValueError(f"give --columns or --{next(iter(self.named))}-column, not both")
+            named = option(f"{next(iter(self.named))}_column")
+            raise ValueError(f"give {option('columns')} or {named}, not both")
         roles = [role for role in self.order if role != "_"]
         single = [role for role in roles if role != "time"]  # a date and a clock may stand apart
         if not {*REQUIRED_ROLES} <= {*roles} <= {*ROLES} or len({*single}) < len(single):
             raise ValueError(
-                "--columns lists src, dst, time and optionally weight and graph in the columns' "
-                f"order, with _ for a column to skip, not {','.join(self.order)!r}. To pick "
-                "columns by their headings, use --src-column, --dst-column and --time-column"
+                f"{option('columns')} lists src, dst, time and optionally weight and graph in the "
+                f"columns' order, with _ for a column to skip, not {','.join(self.order)!r}. To "
+                f"pick columns by their headings, use {option('src_column')} and the like"
             )

@@ -11,13 +11,17 @@ from typing import Any, TextIO
 import numpy as np
 
 from streamlp.reading.columns import Columns, choose_columns, in_order
+from streamlp.reading.options import option
 from streamlp.reading.workspace import SAMPLE_ROWS, Rows, Workspace, literal, numbered_lines
 
-# JSON does not tell 1.0 from 1, and NaN is how Python writes a missing value.
+# JSON does not tell 1.0 from 1, until floats are too coarse for that. NaN is how Python writes a
+# missing value.
 _MACROS = """
     create macro json_id(value) as case
         when starts_with(value, '"') then value ->> '$'
-        when value::varchar not in ('null', 'NaN') then regexp_replace(value, '\\.0$', '') end;
+        when regexp_matches(value, '^-?\\de\\d') then replace(value, 'e', 'e+')
+        when value::varchar not in ('null', 'NaN')
+            then regexp_replace(value, '^(-?[0-8]?\\d{1,15})\\.0$', '\\1') end;
     create macro json_ids(value) as
         if(starts_with(value, '['), [json_id(id) for id in value::json[]], [json_id(value)]);
     create macro nested(value) as starts_with(value, '{') or starts_with(value, '[')"""
@@ -28,11 +32,12 @@ def json_rows(work: Workspace, text: TextIO, is_array: bool) -> Rows:
     with scratch.open("w", encoding="utf-8", newline="\n") as out:
         while chunk := text.read(2**20):
             out.write(chunk)
+    # Ids from a text file are text, as they are in CSV.
     if not is_array:
-        return _rows(work, numbered_lines(scratch), "JSON Lines")
+        return replace(_rows(work, numbered_lines(scratch), "JSON Lines"), integers=())
     items = f"read_json_objects({literal(scratch)}, format = 'array')"
     query = f"select row_number() over () as line, json::varchar as text from {items}"
-    return replace(_rows(work, query, "a JSON array"), place="record {}".format)
+    return replace(_rows(work, query, "a JSON array"), place="record {}".format, integers=())
 
 
 def iterable_rows(work: Workspace, items: Iterable[Any], kind: str = "rows") -> Rows:
@@ -92,7 +97,21 @@ def _rows(work: Workspace, lines: str, kind: str) -> Rows:
                     'dst ' || shown({role["dst"]}) || ' is not an id or a list of ids', null)
             end as fault
         from (select *, try(json_extract(text, [{paths}])) as found from ({lines}))"""
-    return Rows(query, f"{kind}; {columns.description}")
+    integers = [
+        end
+        for end in ("src", "dst")
+        if _are_numbers(work, lines, pointers[columns.positions[end][0]])
+    ]
+    description = f"{kind}; {columns.description}"
+    return Rows(query, description, integers=tuple(integers), two_kinds=columns.two_kinds)
+
+
+def _are_numbers(work: Workspace, lines: str, pointer: str) -> bool:
+    """Whether a field's first ids that are all digits were given as numbers, not as text."""
+    first = f"select try(text -> {literal(pointer)}) as id from ({lines}) limit {SAMPLE_ROWS}"
+    query = f"""select bool_or(regexp_matches(id, '(^|[[,])-?\\d'))
+        and not bool_or(regexp_matches(id, '"-?[1-9]\\d*"')) from ({first})"""
+    return bool(work.one(query)[0])
 
 
 def _columns(work: Workspace, lines: str) -> tuple[list[str], Columns]:
@@ -118,7 +137,7 @@ def _columns(work: Workspace, lines: str) -> tuple[list[str], Columns]:
         if not work.options.order and (work.options.named or width not in (3, 4)):
             raise ValueError(
                 f"rows have {width} items and no names; they are (src, dst, time) or (src, dst, "
-                "time, weight), unless --columns lists them in another order"
+                f"time, weight), unless {option('columns')} lists them in another order"
             )
         return [f"/{at}" for at in range(width)], in_order(order, width)
     keys = list(dict.fromkeys(key for fields in objects for key in fields))

@@ -1,6 +1,7 @@
 """Typed tables: Parquet files, and what Python holds in memory."""
 
 import glob
+import re
 from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,10 @@ from streamlp.messages import Messages
 from streamlp.reading.columns import choose_columns
 from streamlp.reading.records import iterable_rows
 from streamlp.reading.workspace import Rows, Workspace, literal
+
+_NUMERIC = re.compile(r"[A-Z]*INT(EGER)?\b|FLOAT|DOUBLE|DECIMAL")
+# From here on a float cannot tell whole numbers apart.
+_EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
 def parquet_rows(work: Workspace, path: Path) -> Rows:
@@ -71,15 +76,25 @@ def _rows(work: Workspace, table: str, kind: str) -> Rows:
         select row_number() over () as line, {columns.select(ids, values)},
             null::varchar as fault
         from {table}"""
-    return Rows(query, f"{kind}; {columns.description}", "row {}".format)
+    sql_types = list(types.values())
+    integers = [r for r in ("src", "dst") if _NUMERIC.match(sql_types[columns.positions[r][0]])]
+    return Rows(
+        query,
+        f"{kind}; {columns.description}",
+        "row {}".format,
+        integers=tuple(integers),
+        two_kinds=columns.two_kinds,
+    )
 
 
 def _id(value: str, sql_type: str) -> str:
-    """A column with a gap turns into floats, so 1.0 is the id "1"."""
+    """A column with a gap turns into floats, so 1.0 is the id 1. A rounded one looks rounded."""
     if sql_type.endswith("]"):
         return f"[{_id('id', sql_type.rpartition('[')[0])} for id in {value}]"
     if sql_type.startswith(("FLOAT", "DOUBLE", "DECIMAL")):
         whole = f"try_cast({value} as hugeint)"
-        return f"""case when {value} = {whole} then {whole}::varchar
-            when isfinite({value}) then {value}::varchar end"""
+        limit = _EXACT_BELOW.get(sql_type, "null")
+        return f"""case when not isfinite({value}) then null
+            when abs({value}) >= {limit} then printf('%.5e', {value})
+            when {value} = {whole} then {whole}::varchar else {value}::varchar end"""
     return f"decode({value})" if sql_type == "BLOB" else f"{value}::varchar"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import duckdb
 
+from streamlp.reading.options import option
 from streamlp.reading.workspace import SAMPLE_ROWS, Workspace, literal
 from streamlp.times import SECONDS_PER_UNIT, TIME_LIMIT
 
@@ -81,10 +82,11 @@ def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
         try:
             work.types(f"select {seconds} from raw")
         except duckdb.Error as error:
-            raise ValueError(f"--date-format: {str(error).splitlines()[0]}") from None
+            cause = str(error).splitlines()[0]
+            raise ValueError(f"{option('date_format', options.date_format)}: {cause}") from None
         if kind == "VARCHAR" and not options.date_format.startswith("%Y"):
             seconds = f"coalesce({seconds}, {_ISO})"  # a spreadsheet may have rewritten only some
-        complaint = f"does not fit --date-format {options.date_format!r}"
+        complaint = f"does not fit {option('date_format', options.date_format)}"
         return TimeReading(seconds, f"dates as {options.date_format}, {zone}", complaint)
     unit = options.time_unit or ("s" if in_seconds else None)
     if kind != "VARCHAR":
@@ -100,7 +102,7 @@ def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
     work.db.execute(f"insert into sample {ends} limit {SAMPLE_ROWS}")
     seconds, spelling = _dates(work)
     complaint = "is not a date as the others are" if spelling else "is not a number or a known date"
-    complaint += " (--date-format gives the spelling)"
+    complaint += f" ({option('date_format')} gives the spelling)"
     return TimeReading(seconds, f"{spelling}, {zone}", complaint)
 
 
@@ -111,7 +113,8 @@ def _numbers(work: Workspace, number: str, unit: str | None) -> TimeReading:
         # Else a few rows in another unit would land thousands of years from the rest.
         side = "<" if SECONDS_PER_UNIT[unit] >= 1 else ">="
         number = f"if(abs({number}) {side} {_TOO_MANY_SECONDS}, {number}, null)"
-        complaint = f"is not a number of {_UNIT_NAMES[unit]} written in full (see --time-unit)"
+        complaint = f"is not a number of {_UNIT_NAMES[unit]} written in full"
+        complaint += f" (see {option('time_unit')})"
     scale = SECONDS_PER_UNIT[unit]
     # Dividing by 1000 is exact where multiplying by 0.001 is not.
     seconds = f"{number} * {scale}" if scale >= 1 else f"{number} / {round(1 / scale)}"
@@ -141,12 +144,12 @@ def _evident_unit(work: Workspace, number: str) -> str:
         spelling = "%Y%m%d%H%M%S"[: len(f"{example:.0f}") - 2]
         raise ValueError(
             f"times such as {example:.0f} could be dates or plain numbers: "
-            f"give --date-format {spelling} or --time-unit"
+            f"give {option('date_format', spelling)} or {option('time_unit')}"
         )
     if days >= nearly_all:
         raise ValueError(
             f"times such as {example:.10g} could be a spreadsheet's day numbers or seconds: "
-            "give --time-unit d or --time-unit s"
+            f"give {option('time_unit', 'd')} or {option('time_unit', 's')}"
         )
     if 2 * large <= size:
         return "s"
@@ -157,7 +160,9 @@ def _evident_unit(work: Workspace, number: str) -> str:
             > size
         ):
             return unit
-    raise ValueError(f"times such as {example:.0f} are too large for seconds: give --time-unit")
+    raise ValueError(
+        f"times such as {example:.0f} are too large for seconds: give {option('time_unit')}"
+    )
 
 
 def _digit_date(number: str) -> str:
@@ -192,7 +197,7 @@ def _dates(work: Workspace) -> tuple[str, str]:
         for (example,) in work.all(f"select shown(time) from raw where {differing} limit 1"):
             raise ValueError(
                 f"the order of day, month and year in dates such as {example} is ambiguous: "
-                f"give --date-format '{best}' or --date-format '{other}'"
+                f"give {option('date_format', best)} or {option('date_format', other)}"
             )
     return readings[best], f"dates as {best}"
 

@@ -1,17 +1,18 @@
 """The scratch folder and database in which one source is read."""
 
+import errno
 import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import duckdb
 
-from streamlp.reading.options import Options
+from streamlp.reading.options import Options, option
 
 MEMORY_LIMIT = "1GB"  # beyond it, DuckDB spills to the scratch folder
 LONGEST_ROW = 16 * 2**20
@@ -20,6 +21,9 @@ SAMPLE_ROWS = 1000
 _SHOWN = """
     create macro shown(value) as
     '"' || regexp_replace(left(value::varchar, 60), '\\p{Cc}', ' ', 'g') || '"'"""
+NO_ROOM = re.compile(
+    "|".join([*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "max_temp_directory"])
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Rows:
     description: str
     place: Callable[[int], str] = "line {}".format
     in_seconds: bool = False  # numeric times need no unit worked out
+    integers: tuple[str, ...] = ()  # which of src and dst were given as numbers
+    two_kinds: str = ""  # the headings of src and dst, if they are such as user and item
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,14 @@ def open_workspace(name: str, options: Options) -> Iterator[Workspace]:
                 yield Workspace(name, options, Path(folder), db)
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from error
-            except duckdb.Error as error:
+            except (duckdb.Error, OSError) as error:
+                if NO_ROOM.search(str(error)) and not error.__cause__:
+                    raise OSError(
+                        f"{name}: no room to read it in the temporary folder {gettempdir()}; "
+                        "free some, or set TMPDIR to another folder"
+                    ) from error
+                if isinstance(error, OSError):
+                    raise
                 kind = OSError if isinstance(error, duckdb.IOException) else ValueError
                 cause = re.sub(r' in file ".*?"', "", str(error).splitlines()[0])
                 raise kind(f"{name}: {cause}") from error
@@ -85,7 +98,9 @@ def open_workspace(name: str, options: Options) -> Iterator[Workspace]:
 
 def _set_zone(db: duckdb.DuckDBPyConnection, zone: str) -> None:
     # ICU takes abbreviations too, but its BST is Bangladesh's and its EST has no summer time.
-    refusal = ValueError(f"--time-zone takes UTC or a name such as Europe/Berlin, not {zone!r}")
+    refusal = ValueError(
+        f"{option('time_zone')} takes UTC or a name such as Europe/Berlin, not {zone!r}"
+    )
     if "/" not in zone and zone.upper() != "UTC":
         raise refusal
     try:

@@ -100,18 +100,19 @@ def edge_list(row):
 @pytest.mark.parametrize(
     ("text", "remedy"),
     [
-        ("1 2 3 4\n5 6 7 8\n", "--columns"),
-        ("1 2\n3 4\n", "--columns"),
-        ("1700000000 1 2\n1700000020 2 3\n", "third column.*--columns"),
-        (edge_list(lambda i: (1000 + 20 * i, 200 + i % 9, 200 + i % 7)), "like ids.*--columns"),
-        (edge_list(lambda i: (i, i + 1, 1 + i % 3)), "weights or times.*--columns"),
+        ("1 2 3 4\n5 6 7 8\n", "columns="),
+        ("1 2\n3 4\n", "columns="),
+        ("1700000000 1 2\n1700000020 2 3\n", "third column.*columns="),
+        (edge_list(lambda i: (1000 + 20 * i, 200 + i % 9, 200 + i % 7)), "like ids.*columns="),
+        (edge_list(lambda i: (i, i + 1, 1 + i % 3)), "weights or times.*columns="),
         ("% sym positive\n1 2 5\n", "KONECT file has no times"),
-        ("0,1,2\n5,6,1700000000\n", "--columns"),
-        ("start,end,days\n1,2,3\n", "'start', 'end', 'days'.*--src-column"),
-        ("source,target,value\n1,2,3\n", "--time-column"),
-        ("from,to,date,ts\na,b,1,2\n", "'date' or 'ts'.*--time-column"),
-        ("from,sender,to,time\na,b,c,2\n", "'from' or 'sender'.*--src-column"),
-        ("src,dst,time\n1,a,b,5\n2,a,b,6\n", "header names 3 columns.*--columns"),
+        ("0,1,2\n5,6,1700000000\n", "columns="),
+        ("start,end,days\n1,2,3\n", "'start', 'end', 'days'.*src_column="),
+        ("from,an,time,product\na,b,1,c\n", "dst_column="),
+        ("source,target,value\n1,2,3\n", "time_column="),
+        ("from,to,date,ts\na,b,1,2\n", "'date' or 'ts'.*time_column="),
+        ("from,sender,to,time\na,b,c,2\n", "'from' or 'sender'.*src_column="),
+        ("src,dst,time\n1,a,b,5\n2,a,b,6\n", "header names 3 columns.*columns="),
         ("", "no messages"),
         ("# nothing yet\n", "no messages"),
         ("src,dst,time\n", "no messages"),
@@ -132,7 +133,7 @@ def test_doubtful_columns_are_refused(read, text, remedy):
         (" ,b,3,1,", "src is empty"),
         ("a,b,3,0,", 'weight "0" is not a positive number'),
         ("a,b,3,inf,", 'weight "inf"'),
-        ("a,b@x.org; c@x.org,3,1,", "--dst-separator"),
+        ("a,b@x.org; c@x.org,3,1,", "dst_separator="),
         ("a,b", "expected 5 fields, found 2"),
         ("Doe, Jo,b,3,1,hi", "expected 5 fields, found 6"),
         ('a,"b,3,1,', "a quote is never closed"),
@@ -143,7 +144,7 @@ def test_a_bad_row_is_named_by_its_line_or_skipped(read, rows, row, cause):
     text = (
         f'Title\nsrc,dst,time,weight,body\n\na,b,1,1,"two\nlines"\n{row}\nc,d,5,1,"x"\ne,f,6,1,\n'
     )
-    with pytest.raises(ValueError, match=f"line 6: .*{cause}.*--skip-bad-rows"):
+    with pytest.raises(ValueError, match=f"line 6: .*{cause}.*skip_bad_rows="):
         read(text)
     log = read(text, skip_bad_rows=True)
     assert rows(log) == [("a", "b", 1), ("c", "d", 5), ("e", "f", 6)]

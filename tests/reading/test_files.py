@@ -31,7 +31,7 @@ def test_a_named_pipe(rows, tmp_path):
 
 
 def test_another_encoding_matters_only_in_the_columns_used(read, rows):
-    with pytest.raises(ValueError, match=r"line 2: src .*--encoding"):
+    with pytest.raises(ValueError, match=r"line 2: src .*encoding="):
         read(TEXT.encode("cp1252"))
     assert rows(read(TEXT.encode("cp1252"), encoding="cp1252")) == EXPECTED
     assert rows(read("src,dst,time,note\na,b,1,café\n".encode("cp1252"))) == [("a", "b", 1)]

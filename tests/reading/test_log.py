@@ -56,5 +56,11 @@ def test_one_log_for_each_graph_key(read, rows):
 
 
 def test_graph_keys_must_have_been_named(log):
-    with pytest.raises(ValueError, match="--graph-column"):
+    with pytest.raises(ValueError, match="graph_column="):
         list(log.by_graph())
+
+
+@pytest.mark.parametrize("weight", [1e-200, 1e200])
+def test_a_weight_that_the_model_refuses_is_a_bad_row(weight):
+    log = read_log([("a", "b", 1, weight), ("a", "b", 2, 1e-100)], skip_bad_rows=True)
+    assert (log.rejected, log.messages().weight.tolist()) == (1, [1e-100])

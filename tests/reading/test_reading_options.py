@@ -1,8 +1,10 @@
 from dataclasses import fields
 
+import pytest
 import typer
 from typer.testing import CliRunner
 
+from streamlp import read_log
 from streamlp.cli.reading_options import Reading, Source, open_log, with_reading_options
 from streamlp.reading.options import Options
 
@@ -36,3 +38,11 @@ def test_every_option_of_read_log_is_offered():
     offered = {parameter.name for parameter in typer.main.get_command(app).params}
     # Only a command that keeps graphs apart may take their key.
     assert {field.name for field in fields(Options)} - offered == {"graph_column"}
+
+
+def test_errors_name_options_as_the_user_types_them_and_quote_the_log_as_it_is():
+    text = "a,b,1\na,b,2\na,b,--time-unit\n"
+    error = str(CliRunner().invoke(app, ["-"], input=text).exception)
+    assert error.endswith("(see --time-unit). To leave it out, use --skip-bad-rows")
+    with pytest.raises(ValueError, match=r'"--time-unit".*time_unit=.*skip_bad_rows=True$'):
+        read_log(line.split(",") for line in text.split())

@@ -73,7 +73,7 @@ def test_the_first_weight_may_come_late(plain, weighted):
 @pytest.mark.parametrize(
     "row",
     [
-        ("1", "b", 86_400),
+        (1, "b", 86_400),
         [np.int64(1), ("b",), np.float32(86_400)],
         (1.0, b"b", date(1970, 1, 2)),
         (1, {"b"}, datetime(1970, 1, 2, 1, tzinfo=timezone(timedelta(hours=1)))),
@@ -82,7 +82,7 @@ def test_the_first_weight_may_come_late(plain, weighted):
     ],
 )
 def test_iterables(rows, row):
-    assert rows(read_log(iter([row]))) == [("1", "b", 86_400)]
+    assert rows(read_log(iter([row]))) == [(1, "b", 86_400)]
 
 
 @pytest.mark.parametrize(

@@ -83,12 +83,12 @@ def test_a_late_midnight_may_lack_its_clock(times):
     ("values", "remedy", "options", "first"),
     [
         (["02/01/1970", "03/04/1970"], "%d/%m/%Y.*%m/%d/%Y", {"date_format": "%d/%m/%Y"}, DAY),
-        (["02/01/1970", "1970-03-04"], "--date-format", {"date_format": "%d/%m/%Y"}, DAY),
+        (["02/01/1970", "1970-03-04"], "date_format=", {"date_format": "%d/%m/%Y"}, DAY),
         (["13-03-24 17:05"], "%y-%m-%d", {"date_format": "%d-%m-%y %H:%M"}, MOMENT),
-        (["19700102", "19700315"], "--date-format %Y%m%d ", {"date_format": "%Y%m%d"}, DAY),
-        (["45364.5", "45365"], "--time-unit d", {"time_unit": "d"}, 45364.5 * DAY),
-        (["200000000000"], "--time-unit", {"time_unit": "ns"}, 200),
-        (["1970 002"], "--date-format", {"date_format": "%Y %j"}, DAY),
+        (["19700102", "19700315"], "date_format='%Y%m%d' ", {"date_format": "%Y%m%d"}, DAY),
+        (["45364.5", "45365"], "time_unit='d'", {"time_unit": "d"}, 45364.5 * DAY),
+        (["200000000000"], "time_unit=", {"time_unit": "ns"}, 200),
+        (["1970 002"], "date_format=", {"date_format": "%Y %j"}, DAY),
     ],
 )
 def test_doubtful_times_are_refused_until_an_option_settles_them(
@@ -135,5 +135,5 @@ def test_a_time_unlike_the_others_is_a_bad_row(times, good, bad):
     ],
 )
 def test_a_wrong_option_is_named(times, options):
-    with pytest.raises(ValueError, match="--" + next(iter(options)).replace("_", "-")):
+    with pytest.raises(ValueError, match=next(iter(options)) + "="):
         times(5, **options)
