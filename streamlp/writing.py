@@ -1,5 +1,6 @@
 """Writing tables that may be larger than memory, as CSV, JSON Lines or Parquet."""
 
+import errno
 import os
 import shutil
 import sys
@@ -11,6 +12,8 @@ from typing import Any
 
 import duckdb
 from numpy.typing import NDArray
+
+from streamlp.reading.workspace import NO_ROOM, literal
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -39,6 +42,27 @@ def check_writable(path: Path) -> None:
         raise ValueError(f"cannot write {path}: {error.strerror} ({path.parent})") from error
 
 
+class Writes:
+    """Writes that may fail, as on a full disk, without costing the results or each other."""
+
+    def __init__(self) -> None:
+        self.failures: list[str] = []
+
+    @contextmanager
+    def of(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            self.failures.append(f"cannot write {path}: {cause} ({path.absolute().parent})")
+        else:
+            print(f"Wrote {path}", file=sys.stderr)
+
+    def raise_failures(self) -> None:
+        if self.failures:
+            raise OSError("; ".join(self.failures))
+
+
 def table_format(path: Path) -> str:
     """The ending that decides the file's format. Standard output takes CSV."""
     if path == STANDARD_OUTPUT:
@@ -50,10 +74,13 @@ def table_format(path: Path) -> str:
 
 
 @contextmanager
-def table_writer(path: Path, types: Mapping[str, str]) -> Iterator[Callable[[Columns], None]]:
+def table_writer(
+    path: Path, types: Mapping[str, str], fail_at_end: bool = False
+) -> Iterator[Callable[[Columns], None]]:
     """Yields a function that adds rows to a table with these columns and SQL types.
 
-    The file appears, whole, when the block ends without an error.
+    The file appears, whole, when the block ends without an error. With `fail_at_end`, a full disk
+    lets the block finish before it is reported.
     """
     ending, to_file = table_format(path), path != STANDARD_OUTPUT
     if to_file:
@@ -62,22 +89,34 @@ def table_writer(path: Path, types: Mapping[str, str]) -> Iterator[Callable[[Col
         tempfile.TemporaryDirectory(
             prefix=".streamlp-", dir=path.parent if to_file else None
         ) as tmp,
-        duckdb.connect(Path(tmp, "rows").resolve(), config={"memory_limit": "500MB"}) as database,
+        duckdb.connect(config={"memory_limit": "500MB", "temp_directory": tmp}) as database,
     ):
-        columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
-        database.execute(f"SET enable_progress_bar = false; CREATE TABLE rows ({columns})")
+        failure: OSError | None = None
+
+        def execute(query: str, may_wait: bool = fail_at_end) -> None:
+            nonlocal failure
+            try:
+                if not failure:
+                    database.execute(query)
+            except (duckdb.OperationalError, duckdb.FatalException) as error:
+                full = NO_ROOM.search(str(error))
+                cause = full[0] if full else str(error)
+                failure = OSError(errno.EIO, cause, str(path.absolute() if to_file else tmp))
+            if failure and not may_wait:
+                raise failure
 
         def add(batch: Columns) -> None:
-            database.register("batch", dict(batch))
-            database.execute("INSERT INTO rows BY NAME FROM batch")
+            if not failure:
+                database.register("batch", dict(batch))
+            execute("INSERT INTO store.rows BY NAME FROM batch")
 
-        finished = Path(tmp, "finished").resolve()
-        try:
-            yield add
-            copy = f"COPY ({_exported(types, ending)}) TO $target ({_FORMATS[ending]})"
-            database.execute(copy, {"target": str(finished)})
-        except (duckdb.OperationalError, duckdb.FatalException) as error:  # such as a full disk
-            raise OSError(f"cannot write {path}: {error}") from error
+        store, finished = Path(tmp, "rows").resolve(), Path(tmp, "finished").resolve()
+        columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
+        execute(f"SET enable_progress_bar = false; ATTACH {literal(store)} AS store")
+        execute(f"CREATE TABLE store.rows ({columns})")
+        yield add
+        copy = f"COPY ({_exported(types, ending)}) TO {literal(finished)} ({_FORMATS[ending]})"
+        execute(copy, may_wait=False)
         if to_file:
             finished.replace(path)
         else:
@@ -92,4 +131,4 @@ def _exported(types: Mapping[str, str], ending: str) -> str:
         else name
         for name, kind in types.items()
     )
-    return f"SELECT {', '.join(columns)} FROM rows"
+    return f"SELECT {', '.join(columns)} FROM store.rows"

@@ -66,7 +66,7 @@ def test_a_full_disk_gives_a_plain_error(tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
     try:
         with (
-            pytest.raises(OSError, match="cannot write"),
+            pytest.raises(OSError, match=r"File too large.*t.csv"),
             table_writer(tmp_path / "t.csv", {"x": "DOUBLE"}) as add,
         ):
             add({"x": np.random.default_rng(0).random(500_000)})

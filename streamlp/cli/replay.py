@@ -128,6 +128,7 @@ def replay(
     """Replay a message log, predicting each message before learning it, beside simple rivals."""
     from streamlp.cli import replaying
     from streamlp.cli.display import print_run
+    from streamlp.writing import Writes
 
     outputs = replaying.Outputs(report, predictions, save, alerts)
     outputs.check(file, resume)
@@ -142,10 +143,12 @@ def replay(
         scores = as_json or frozen or budget or (protocol, part) != (Protocol.next, Part.test)
         is_spread = workers or scheduler is not None
         return replay_live(start, outputs, port, speed, wants_scores=bool(scores or is_spread))
+    writes = Writes()
     with replaying.shared_ranking(protocol.value, scheduler, workers) as sharing:
         model, log = start.open(keeps_self_messages=protocol in (Protocol.dyglib, Protocol.tgb))
-        run = replaying.run(start, model, log, scoring | sharing, outputs)
+        run = replaying.run(start, model, log, scoring | sharing, outputs, writes)
     if as_json:
         print(json.dumps(run.as_dict(), indent=2))
     else:
         print_run(run)
+    writes.raise_failures()

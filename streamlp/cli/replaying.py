@@ -3,6 +3,7 @@
 import shlex
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -18,13 +19,14 @@ from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats
 from streamlp.evaluation.protocols import evaluate
 from streamlp.evaluation.run import Run
+from streamlp.ids import Id
 from streamlp.jobs import spread
 from streamlp.messages import Messages
 from streamlp.predictor import LinkPredictor
 from streamlp.reading import MessageLog, read_log
 from streamlp.simulation import simulate
 from streamlp.times import duration
-from streamlp.writing import STANDARD_OUTPUT, check_writable, table_format, table_writer
+from streamlp.writing import STANDARD_OUTPUT, Writes, check_writable, table_format, table_writer
 
 if TYPE_CHECKING:
     from streamlp.evaluation.monitor import Monitor
@@ -38,6 +40,7 @@ _PREDICTION_COLUMNS = {
     "surprise": "DOUBLE",
     "alert": "BOOLEAN",
 }
+_as_text = np.frompyfunc(str, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -130,8 +133,9 @@ class Start:
 
     def open(self, keeps_self_messages: bool = False) -> tuple[LinkPredictor, MessageLog]:
         model, log = self._model(), self._log()
+        log.check_kinds(model.bipartite)
         if self.resume:
-            return model, self._after_snapshot(log, model.clock)
+            return model, self._after_snapshot(log, model)
         if keeps_self_messages and any((b.src == b.dst).any() for b in log.batches()):
             model = model.clone({"self_links": True})
         return model, log
@@ -145,7 +149,9 @@ class Start:
             raise ValueError("--resume needs a FILE of messages to go on with")
         model = LinkPredictor.load(self.resume, allow_pickle=self.allow_pickle)
         for name, value in self.settings.items():
-            if getattr(model, name) != value:
+            if name == "retention":
+                model.retention = value
+            elif getattr(model, name) != value:
                 raise ValueError(
                     f"{self.resume} was made with {name}={getattr(model, name)!r}, "
                     f"which cannot change to {value!r}: leave that option out"
@@ -160,15 +166,23 @@ class Start:
         print("No FILE was given, so these messages are simulated.", file=sys.stderr)
         return read_log(simulate())
 
-    def _after_snapshot(self, log: MessageLog, clock: float) -> MessageLog:
-        if self.overlap is None and log.time_quantile(0) < clock:
+    def _after_snapshot(self, log: MessageLog, model: LinkPredictor) -> MessageLog:
+        if self.overlap is None and log.time_quantile(0) < model.clock:
             raise ValueError(
                 f"the log begins before the newest message of {self.resume}: add --overlap skip "
                 "if the snapshot has learned those messages, or --overlap learn if it has not"
             )
         if self.overlap != "skip":
             return log
-        rest = log.after(clock)
+        # The log may have grown within the snapshot's last timestamp, as when times are days.
+        learned = Counter(model.engine.waiting[["src", "dst"]].tolist())
+
+        def is_new(src: Id, dst: Id) -> bool:
+            pair = model.ids.number(src, "src"), model.ids.number(dst, "dst")
+            learned[pair] -= 1
+            return learned[pair] < 0
+
+        rest = log.after(model.clock, is_new if learned else None)
         if not rest.size:
             raise ValueError(f"the log holds no message newer than those of {self.resume}")
         print(
@@ -178,26 +192,43 @@ class Start:
 
 
 def run(
-    start: Start, model: LinkPredictor, log: MessageLog, scoring: dict[str, Any], outputs: Outputs
+    start: Start,
+    model: LinkPredictor,
+    log: MessageLog,
+    scoring: dict[str, Any],
+    outputs: Outputs,
+    writes: Writes,
 ) -> Run:
     """Replays the log and writes the outputs."""
     monitor = _monitor(log, outputs.alert_share, start.resume) if outputs.need_scores else None
     began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
     with ExitStack() as stack:
         path = outputs.predictions
-        write = stack.enter_context(table_writer(path, _PREDICTION_COLUMNS)) if path else None
+        write = path and stack.enter_context(
+            table_writer(path, _PREDICTION_COLUMNS, fail_at_end=True)
+        )
 
         def on_scores(batch: Messages, scores: Floats) -> None:
             assert monitor
             bits, flags = monitor.update(batch, scores)
             if write:
-                columns = (batch.src, batch.dst, batch.time, scores, bits, flags)
+                columns = (*_as_text((batch.src, batch.dst)), batch.time, scores, bits, flags)
                 write(dict(zip(_PREDICTION_COLUMNS, map(np.asarray, columns), strict=True)))
 
-        advance = stack.enter_context(progress_bar("Replaying", log.size))
-        watcher = Watcher(on_scores if monitor else None, advance)
-        evaluation = evaluate(log, model, watcher=watcher, **scoring)
-        if outputs.save:
+        with progress_bar("Replaying", log.size) as advance:
+            watcher = Watcher(on_scores if monitor else None, advance)
+            evaluation = evaluate(log, model, watcher=watcher, **scoring)
+        if path:
+            with writes.of(path):
+                stack.close()
+    if outputs.save:
+        with writes.of(outputs.save):
+            if (
+                writes.failures
+                and start.resume
+                and start.resume.resolve() == outputs.save.resolve()
+            ):
+                raise ValueError("it is kept as it was, so that the predictions can be made again")
             model.save(outputs.save, {"alerts": monitor.alerts.state()} if monitor else None)
 
     # Only now, so that a saved model takes further messages of its last timestamp as if unbroken.
@@ -217,9 +248,9 @@ def run(
     if outputs.report:
         from streamlp.report.replay import replay_page
 
-        outputs.report.write_text(replay_page(finished), "utf-8", errors="replace")
-    for written in filter(None, (outputs.save, outputs.predictions, outputs.report)):
-        print(f"Wrote {written}", file=sys.stderr)
+        page = replay_page(finished)
+        with writes.of(outputs.report):
+            outputs.report.write_text(page, "utf-8", errors="replace")
     return finished
 
 

@@ -18,7 +18,7 @@ from streamlp.cli.reading_options import Reading, open_log
 from streamlp.formatting import printable
 from streamlp.jobs import spread
 from streamlp.studies.findings import Findings, Table
-from streamlp.writing import STANDARD_OUTPUT, check_writable
+from streamlp.writing import STANDARD_OUTPUT, Writes, check_writable
 
 _WIDTH = 84
 
@@ -57,8 +57,10 @@ def run_study(
         from streamlp.report.study import study_page
 
         page = study_page(findings, name, log.description, shlex.join(["streamlp", *sys.argv[1:]]))
-        report.write_text(page, "utf-8", errors="replace")
-        print(f"Wrote {report}", file=sys.stderr)
+        writes = Writes()
+        with writes.of(report):
+            report.write_text(page, "utf-8", errors="replace")
+        writes.raise_failures()
 
 
 def print_findings(findings: Findings, name: str) -> None:

@@ -1,6 +1,9 @@
+import errno
 import json
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -194,3 +197,87 @@ def test_help_imports_nothing_heavy():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert not modules & {"numba", "river", "numpy", "duckdb"}
+
+
+def test_resuming_sets_or_changes_the_retention(replay):
+    for at, retention in enumerate(([], ["--retention", "30d"], ["--retention", "1h"])):
+        part = write_log("part.csv", MESSAGES.take(slice(300 * at, 300 * at + 300)))
+        links = replay(part, "--save", "m", *["--resume", "m"] * bool(at), *retention)["links"]
+        assert [LinkPredictor.load("m").retention] == (retention[1:] or [None])
+    assert links < replay(part)["links"]
+
+
+@pytest.mark.parametrize(
+    "command", ["replay", "backfill --out out --graph-column shop --workers 1"]
+)
+def test_users_and_items_with_the_same_ids_are_not_merged(streamlp, command):
+    Path("log.csv").write_text("user_id,item_id,timestamp,shop\n1,2,1,a\n2,1,2,a\n")
+    code, _, err = streamlp(*command.split(), "log.csv")
+    assert code and "--bipartite" in err
+    assert streamlp(*command.split(), "log.csv", "--bipartite")[0] == 0
+
+
+def test_integer_ids_reach_every_output(streamlp, replay):
+    frame = pd.DataFrame(MESSAGES._asdict())
+    frame.assign(dst=frame.dst.astype(str).replace("3", "bot")).to_parquet("log.parquet")
+    replay("log.parquet", "--predictions", "p.parquet", "--report", "r.html", "--save", "m")
+    assert pd.read_parquet("p.parquet")["src"].tolist() == MESSAGES.src.astype(str).tolist()
+    assert "not in the snapshot" not in streamlp("recommend", "m", 3)[2]
+
+
+@contextmanager
+def no_room_beyond(size):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("outputs", ["--save m", "--report r.html", "--predictions p.csv --save m"])
+def test_a_full_disk_costs_no_results(streamlp, replay, monkeypatch, tmp_path, outputs):
+    monkeypatch.setattr(replaying, "simulate", lambda: MESSAGES)
+    expected = replay("--report", "compiled.html")["metrics"]["mrr"]
+    with no_room_beyond(12_000):
+        code, out, err = streamlp("replay", *outputs.split())
+    assert code and f"{expected:.3f}" in out
+    for name in outputs.split()[1::2]:
+        assert f"cannot write {name}: File too large ({tmp_path})" in err
+    assert "Wrote" not in err
+
+
+def test_a_snapshot_does_not_move_past_predictions_that_were_lost(streamlp, replay):
+    replay(write_log("a.csv", MESSAGES.take(slice(50))), "--save", "m", "--alerts", 0.01)
+    rest = write_log("b.csv", MESSAGES.take(slice(50, 60)))
+    with no_room_beyond(12_000):
+        code, _, err = streamlp("replay", rest, "--resume=m", "--save=m", "--predictions=p.csv")
+    assert code and "kept as it was" in err
+    assert LinkPredictor.load("m").n_messages == 50
+
+
+def test_a_full_temporary_folder_is_named(streamlp, log):
+    with no_room_beyond(5000):
+        code, _, err = streamlp("replay", log)
+    assert code and f"temporary folder {tempfile.gettempdir()}" in err and "TMPDIR" in err
+
+
+@pytest.mark.parametrize("options", [[], ["--undirected"], ["--bipartite"]])
+def test_skipping_the_overlap_keeps_what_the_last_day_has_gained(replay, options):
+    old, new = "a,b,1\na,b,2\nc,c,2\nb,a,2\n", "a,d,2\na,b,2\nb,a,3\n"
+    Path("old.csv").write_text(old)
+    Path("grown.csv").write_text(new + old)
+    replay("old.csv", "--save", "m", *options)
+    replay("grown.csv", "--resume", "m", "--overlap", "skip", "--predictions", "p.csv")
+    assert pd.read_csv("p.csv")["dst"].tolist() == ["d", "b", "a"]
+
+
+def test_a_study_whose_report_fails_still_shows_its_findings(streamlp, monkeypatch, tmp_path):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    streamlp("simulate", "log.csv", "--messages", 2000)
+    monkeypatch.setattr(Path, "write_text", full)
+    code, out, err = streamlp("study", "b", "log.csv", "--workers", 1, "--report", "b.html")
+    assert code and "Paper B" in out and f"No space left on device ({tmp_path})" in err
