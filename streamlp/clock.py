@@ -121,7 +121,7 @@ class Clock:
         timestamps = [*self.timestamps, time] if time > self.now else self.timestamps
         doubted = min(max(len(timestamps) // 8, 2), _MOST_DOUBTED)
         for place in range(max(len(timestamps) - doubted, 1), len(timestamps)):
-            if _is_wild(timestamps, place, timestamps[place - 1]):
+            if is_wild(timestamps, place, timestamps[place - 1]):
                 return timestamps[place - 1]
         return time
 
@@ -158,7 +158,7 @@ class Clock:
         if ahead > place + 3:  # the greater part of what is remembered is no exception
             return False
         needed = min(ahead, _SEVERAL) + ahead // _SEVERAL
-        if place and self.returns >= needed and _is_wild(timestamps, place, time):
+        if place and self.returns >= needed and is_wild(timestamps, place, time):
             return True
         # Short of that, the returns must outnumber what is ahead, and be far behind at their pace.
         pace = (time - self.first_return) / self.returns
@@ -175,7 +175,7 @@ class Clock:
         self.evidence = min(max(self.evidence + evidence, 0), _MOST_EVIDENCE)
 
 
-def _is_wild(timestamps: Sequence[float], place: int, start: float) -> bool:
+def is_wild(timestamps: Sequence[float], place: int, start: float) -> bool:
     """Whether the leap from `start` to the timestamp at `place` dwarfs the gaps before it."""
     gaps = min(place - 1, _USUAL_GAPS)
     usual = (timestamps[place - 1] - timestamps[place - 1 - gaps]) / gaps if gaps else HOUR

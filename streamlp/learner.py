@@ -114,6 +114,11 @@ class Learner(Lockable):
     def frozen(self) -> bool:
         return bool(self._engine.stage.progress["frozen"][0])
 
+    @locked
+    def trusted_time(self, time: float | None = None) -> float:
+        """How far the stream has surely come: `time`, or the clock, unless that is a fresh leap."""
+        return self._clock.trusted(self.clock if time is None else time)
+
     def learn_one(self, src: Id, dst: Id, time: Time, weight: float = 1.0) -> None:
         """Learn one message. One older than the clock is learned at the clock's time."""
         time, weight = seconds(time), checks.weight_of(weight)

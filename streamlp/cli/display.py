@@ -26,6 +26,7 @@ def print_run(run: "Run") -> None:
         "node": run.model.n_nodes,
         "link": run.model.n_links,
         "rejected row": run.log.rejected,
+        "misdated row": run.log.early,
         "late message": run.n_late,
     }
     told = ", ".join(formatting.counted(count, name) for name, count in counts.items() if count)

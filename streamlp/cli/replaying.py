@@ -183,6 +183,8 @@ class Start:
             return learned[pair] < 0
 
         rest = log.after(model.clock, is_new if learned else None)
+        if log.time_quantile(1) < model.clock:  # the snapshot may end on a wrong date
+            rest = log.after(model.trusted_time())
         if not rest.size:
             raise ValueError(f"the log holds no message newer than those of {self.resume}")
         print(

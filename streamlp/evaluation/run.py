@@ -38,6 +38,7 @@ class Run:
             "links": self.model.n_links,
             "rejected": self.log.rejected,
             "late": self.n_late,
+            "early": self.log.early,
             "seconds": round(self.seconds, 3),
         }
         if self.monitor:

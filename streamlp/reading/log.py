@@ -41,6 +41,7 @@ class MessageLog:
     rejected: int = 0  # bad rows skipped
     rejections: tuple[Rejection, ...] = ()  # the first few of them
     has_graph_keys: bool = False
+    early: int = 0  # rows that were dated far ahead, and have a neighbour's time
     _two_kinds: str = field(default="", repr=False)  # headings such as user and item
 
     @property
@@ -112,6 +113,7 @@ class MessageLog:
             _names=self._names[used],
             description=description,
             rejected=0,
+            early=0,
             rejections=(),
         )
 

@@ -10,6 +10,7 @@ from streamlp.checks import LEAST_WEIGHT, MOST_WEIGHT
 from streamlp.formatting import counted
 from streamlp.reading import ids
 from streamlp.reading.log import RECORD, MessageLog, Rejection
+from streamlp.reading.misdated import move_misdated
 from streamlp.reading.options import option
 from streamlp.reading.timestamps import TimeReading, time_reading
 from streamlp.reading.workspace import Rows, Workspace, literal
@@ -45,9 +46,12 @@ def sorted_log(work: Workspace, rows: Rows) -> MessageLog:
         )
 
     skipped = f"; {counted(rejected, 'bad row')} skipped" if rejected else ""
-    description = f"{work.name}: {rows.description}; {times.description}{repair}{skipped}"
+    early, moved = move_misdated(work, rows, size)
+    description = f"{work.name}: {rows.description}; {times.description}{repair}{skipped}{moved}"
     names, records = ids.names(work, rows.integers), _sorted_records(work, size)
-    return MessageLog(records, names, description, rejected, rejections, keyed, rows.two_kinds)
+    return MessageLog(
+        records, names, description, rejected, rejections, keyed, early, rows.two_kinds
+    )
 
 
 def _load(work: Workspace, rows: Rows) -> None:
