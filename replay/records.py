@@ -55,10 +55,15 @@ PUBLISHED_DYGLIB = {
     "TPNet": [(97.35, 86.34, 77.26), (92.90, 80.79, 75.36), (99.32, 81.55, 79.35)],
     "DyG-Mamba": [(96.79, None, None), (93.22, None, None), (99.06, None, None)],
     "SNAM": [(95.84, 96.00, 88.21), (93.15, 90.42, 89.00), (98.95, 93.28, 91.16)],
+    "MuST-Walk": [(97.33, 96.75, 93.29), (93.35, 90.95, 87.28), (None, None, None)],
 }
 PUBLISHED_TGB = {
     "Best published counts or recency": (52.75, 53.50, 82.84),
-    "Best published neural model": (24.5, 59.1, 82.7),
+    "Best published neural model": (40.69, 59.1, 82.7),
+}
+ALONE = {
+    "score": ("ap", "historical_ap_by_score", "inductive_ap_by_score"),
+    "rate": ("ap_by_rate", "historical_ap", "inductive_ap"),
 }
 
 
@@ -118,9 +123,25 @@ def dyglib_table(results: Results, streams: list[str]) -> str:
             ours = [spread(frozen, metric), spread(learning, metric)]
             rows.append([stream, negatives, *ours, *figures])
     headings = ["Stream", "Negatives", "streamlp, frozen", "streamlp, learning", *PUBLISHED_DYGLIB]
-    return "AP in percent. The best published figure is in bold.\n\n" + markdown_table(
-        headings, rows
+    return "\n\n".join(
+        [
+            "AP in percent. The best published figure is in bold. We use `score` against random "
+            "negatives, and `rate` against the others.",
+            markdown_table(headings, rows),
+            "Frozen, with one of the two against every kind of negative:",
+            _alone_table(results, streams),
+        ]
     )
+
+
+def _alone_table(results: Results, streams: list[str]) -> str:
+    rows = [
+        [stream, f"`{answer}`", *(spread(results[Setup("dyglib", stream, True)], m) for m in names)]
+        for stream in streams
+        if stream in BENCHMARKED
+        for answer, names in ALONE.items()
+    ]
+    return markdown_table(["Stream", "Alone", *map(str.capitalize, DYGLIB_METRICS.values())], rows)
 
 
 def tgb_table(results: Results, streams: list[str]) -> str:

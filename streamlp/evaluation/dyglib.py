@@ -43,30 +43,25 @@ def dyglib(
 ) -> Evaluation:
     """Teaches the model the stream up to the end of `part`, scoring that part as it goes.
 
-    `ap` and `auc` are against random negatives; the other metrics name their negatives.
+    `ap` and `auc` are against random negatives; the other metrics name their negatives. Those
+    that end in `_by_rate` or `_by_score` use that in place of the one that suits the negatives.
     """
     benchmark = Benchmark(messages, part, seed, hold_out)
+    training = training_note(frozen, as_published=not model.frozen)
     real = benchmark.pairs[benchmark.rows]
     random = random_negatives(benchmark)
     historical = earlier_pairs(benchmark, first_seen_from=0)
     inductive = earlier_pairs(benchmark, first_seen_from=benchmark.rows.start)
 
-    # Random negatives keep the sender, so `score` decides. The others change it: that needs `rate`.
-    scored, rated = np.stack([real, random]), np.stack([real, historical.pairs, inductive.pairs])
-    scores, rates = np.empty(scored.shape), np.empty(rated.shape)
+    pairs = np.stack([real, random, historical.pairs, inductive.pairs])
+    scores, rates = np.empty(pairs.shape), np.empty(pairs.shape)
     for time, rows in benchmark.replay(model, frozen, watcher):
-        asked = benchmark.ends(scored[:, rows].ravel())
-        scores[:, rows] = model.score_many(*asked, time).reshape(len(scored), -1)
-        asked = benchmark.ends(rated[:, rows].ravel())
-        rates[:, rows] = model.rate_many(*asked, time).reshape(len(rated), -1)
+        asked = benchmark.ends(pairs[:, rows].ravel())
+        scores[:, rows] = model.score_many(*asked, time).reshape(len(pairs), -1)
+        rates[:, rows] = model.rate_many(*asked, time).reshape(len(pairs), -1)
 
-    each_row = np.arange(len(real))
-    estimates = {
-        MODEL: _estimates(scores, rates),
-        "edgebank": _estimates(
-            benchmark.edgebank(scored, each_row), benchmark.edgebank(rated, each_row)
-        ),
-    }
+    known = benchmark.edgebank(pairs, np.arange(len(real)))
+    estimates = {MODEL: _estimates(scores, rates), "edgebank": _estimates(known, known)}
     facts = {
         "scored": len(real),
         "scored_from": benchmark.rows.start,
@@ -76,9 +71,11 @@ def dyglib(
     }
     notes = [
         f"Scored all {len(real):,} {part} messages against one negative each, "
-        f"in batches of {BATCH_SIZE}. {training_note(frozen)}",
+        f"in batches of {BATCH_SIZE}. {training}",
         f"Random pairs filled in for {historical.fallback_share:.1%} of the historical negatives "
         f"and {inductive.fallback_share:.1%} of the inductive ones, where the pool was too small.",
+        "Random negatives are judged by `score` and the others by `rate`, unless a figure's name "
+        "says otherwise. Published models use one number for all three.",
     ]
     return Evaluation("dyglib", part, estimates, facts, notes)
 
@@ -128,11 +125,19 @@ def _batches(n_rows: int) -> list[slice]:
 
 
 def _estimates(scores: Floats, rates: Floats) -> dict[str, Estimate]:
-    contests = {"": scores, "historical_": rates[[0, 1]], "inductive_": rates[[0, 2]]}
+    """The rows of both are the real pairs, then the random, historical and inductive negatives."""
+    # Random negatives keep the sender, so `score` decides. The others change it: that needs `rate`.
+    usual = {"{}": scores[[0, 1]], "historical_{}": rates[[0, 2]], "inductive_{}": rates[[0, 3]]}
+    swapped = {
+        "{}_by_rate": rates[[0, 1]],
+        "historical_{}_by_score": scores[[0, 2]],
+        "inductive_{}_by_score": scores[[0, 3]],
+    }
     return {
-        prefix + name: mean_with_interval(
+        pattern.format(name): mean_with_interval(
             np.array([metric(real[batch], negative[batch]) for batch in _batches(len(real))])
         )
+        for contests in (usual, swapped)
         for name, metric in (("ap", average_precision), ("auc", auc))
-        for prefix, (real, negative) in contests.items()
+        for pattern, (real, negative) in contests.items()
     }

@@ -80,11 +80,16 @@ class Benchmark:
     def replay(
         self, model: "LinkPredictor", frozen: bool, watcher: Watcher
     ) -> Iterator[tuple[float, slice]]:
-        """Learns up to the scored part, then yields its timestamps as `timestamps` does."""
-        learn(model, self.messages.take(self._shown[self._shown < self.rows.start]), watcher)
-        model.close_timestamp()
+        """Learns up to the scored part, then yields its timestamps as `timestamps` does.
+
+        Published models train on the training part only, so that is where `frozen` begins.
+        """
+        learn(model, self.messages.take(self._shown[self._shown < self.n_training]), watcher)
         if frozen:
+            model.close_timestamp()
             model.freeze()
+        learn(model, self.messages.take(slice(self.n_training, self.rows.start)), watcher)
+        model.close_timestamp()
         return timestamps(model, self.scored, watcher=watcher)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from streamlp.evaluation.metrics import Estimate, Metrics
+from streamlp.evaluation.parts import TRAINING_ENDS
 
 if TYPE_CHECKING:
     from streamlp.evaluation.ranks import Ranks
@@ -36,9 +37,12 @@ _METRIC_TITLES = {
 def title(name: str) -> str:
     """How a metric or a ranker is called in a table.
 
-    >>> title("hits_at_10"), title("adamic_adar")
-    ('Hits@10', 'Adamic-Adar')
+    >>> title("hits_at_10"), title("adamic_adar"), title("historical_ap_by_score")
+    ('Hits@10', 'Adamic-Adar', 'AP, historical, by score')
     """
+    metric, _, answer = name.partition("_by_")
+    if answer:
+        return f"{title(metric)}, by {answer}"
     known = {MODEL: MODEL} | _RANKER_TITLES | _METRIC_TITLES
     return known.get(name, name.replace("_at_", "@").replace("_", " ").capitalize())
 
@@ -105,9 +109,8 @@ def json_ready(data: Any) -> Any:
     return None if isinstance(data, float) and not math.isfinite(data) else data
 
 
-def training_note(frozen: bool) -> str:
-    return (
-        "The classifier was frozen, while the graph kept updating."
-        if frozen
-        else "The classifier kept learning."
-    )
+def training_note(frozen: bool, as_published: bool = False) -> str:
+    if not frozen:
+        return "The classifier kept learning."
+    where = f" at {TRAINING_ENDS:.0%} of the stream" if as_published else ""
+    return f"The classifier was frozen{where}, while the graph kept updating."

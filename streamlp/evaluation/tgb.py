@@ -36,6 +36,7 @@ def tgb(
 ) -> Evaluation:
     """Teaches the model the stream up to the end of `part`, ranking that part as it goes."""
     benchmark = Benchmark(messages, part, seed)
+    training = training_note(frozen, as_published=not model.frozen)
     negatives = NegativeDestinations(benchmark)
     src, dst = benchmark.src[benchmark.rows], benchmark.dst[benchmark.rows]
     ranks, edgebank_ranks = np.empty(len(src)), np.empty(len(src))
@@ -60,7 +61,7 @@ def tgb(
         part,
         {MODEL: _estimates(ranks), "edgebank": _estimates(edgebank_ranks)},
         {"scored": len(src), "scored_from": benchmark.rows.start, "frozen": frozen},
-        [f"Ranked all {len(src):,} {part} messages against {against}. {training_note(frozen)}"],
+        [f"Ranked all {len(src):,} {part} messages against {against}. {training}"],
     )
 
 

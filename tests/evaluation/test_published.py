@@ -11,7 +11,7 @@ from streamlp.simulation import simulate
 class Clueless:
     """Scores everything alike, and at once, for the tests that are about EdgeBank."""
 
-    clock = -np.inf
+    clock, frozen = -np.inf, False
 
     def learn_many(self, *messages):
         pass
@@ -72,15 +72,17 @@ def test_scores_are_those_of_a_model_that_knows_only_the_past(tying_stream, froz
     random = benchmark.ends(dyglib.random_negatives(benchmark))
     historical = benchmark.ends(dyglib.earlier_pairs(benchmark, 0).pairs)
     model, scored = LinkPredictor(self_links=True), benchmark.scored
-    model.learn_many(*tying_stream.take(slice(benchmark.rows.start)))
-    model.close_timestamp()
+    is_training = tying_stream.time <= np.quantile(tying_stream.time, 0.70)
+    model.learn_many(*tying_stream.take(is_training))
     if frozen:
         model.freeze()
+    model.learn_many(*tying_stream.take(slice(is_training.sum(), benchmark.rows.start)))
 
     scores, rates, reciprocals = [], [], []
     for i, (src, dst, time, _) in enumerate(zip(*scored, strict=True)):
-        scores.append(model.score_many(src, [dst, random[1][i]], time))
-        rates.append(model.rate_many([src, historical[0][i]], [dst, historical[1][i]], time))
+        asked = [src, src, historical[0][i]], [dst, random[1][i], historical[1][i]], time
+        scores.append(model.score_many(*asked))
+        rates.append(model.rate_many(*asked))
         others = set(tying_stream.dst) - set(
             scored.dst[(scored.src == src) & (scored.time == time)]
         )
@@ -89,8 +91,13 @@ def test_scores_are_those_of_a_model_that_knows_only_the_past(tying_stream, froz
         model.learn_one(src, dst, time)
 
     result = evaluate(tying_stream, protocol="dyglib", frozen=frozen).metrics
-    assert result["ap"] == pytest.approx(metrics.average_precision(*np.transpose(scores)))
-    assert result["historical_auc"] == pytest.approx(metrics.auc(*np.transpose(rates)))
+    for answers, against_random, against_historical in (
+        (scores, "ap", "historical_auc_by_score"),
+        (rates, "ap_by_rate", "historical_auc"),
+    ):
+        real, of_random, of_historical = np.transpose(answers)
+        assert result[against_random] == pytest.approx(metrics.average_precision(real, of_random))
+        assert result[against_historical] == pytest.approx(metrics.auc(real, of_historical))
     result = evaluate(tying_stream, protocol="tgb", frozen=frozen).metrics
     assert result["mrr"] == pytest.approx(np.mean(reciprocals))
 
@@ -104,6 +111,18 @@ def test_validation_stops_before_the_test_part_and_repeats(tying_stream, protoco
     assert first.as_dict() == second.as_dict()
     assert models[0].frozen
     assert models[0].n_messages == np.sum(tying_stream.time <= np.quantile(tying_stream.time, 0.85))
+
+
+@pytest.mark.parametrize("protocol", ["dyglib", "tgb"])
+def test_the_notes_say_where_the_classifier_was_frozen(tying_stream, protocol):
+    def note(model=None, **options):
+        return evaluate(tying_stream, model, protocol=protocol, **options).notes[0]
+
+    frozen_before = LinkPredictor()
+    frozen_before.freeze()
+    assert "frozen at 70% of the stream" in note()
+    assert "kept learning" in note(frozen=False)
+    assert "was frozen, while" in note(frozen_before)
 
 
 def test_tgb_samples_a_thousand_negatives_with_the_senders_contacts_among_them():

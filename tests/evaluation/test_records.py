@@ -19,9 +19,11 @@ def test_the_tables_set_our_figures_beside_the_streams_published_ones(results):
         return records.TABLES[protocol](results, ["Wikipedia"]), result.metrics
 
     text, ours = table("dyglib", True)
-    [row] = [line for line in text.splitlines() if "historical" in line]
+    [row] = [line for line in text.splitlines() if "| historical" in line]
     assert row.startswith(f"| Wikipedia | historical | {100 * ours['historical_ap']:.2f} |")
-    assert row.endswith("| – | **93.28** |")
+    assert row.endswith("| – | **93.28** | – |")
+    alone = [f"{100 * ours[name]:.2f}" for name in ("ap_by_rate", "historical_ap", "inductive_ap")]
+    assert f"| Wikipedia | `rate` | {' | '.join(alone)} |" in text
     text, ours = table("tgb", True)
     assert f"| streamlp, frozen | {100 * ours['mrr']:.2f} |" in text and "| 82.84 |" in text
     text, ours = table("next", False)
