@@ -4,7 +4,8 @@ From Poursafaei et al. 2022, "Towards Better Evaluation for Dynamic Link Predict
 Yu et al. 2023, "Towards Better Dynamic Graph Learning".
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.metrics import (
     Estimate,
     Floats,
+    Metrics,
     auc,
     average_precision,
     mean_with_interval,
+    with_intervals,
 )
 from streamlp.evaluation.published import BATCH_SIZE, Benchmark, Codes
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
@@ -134,10 +137,21 @@ def _estimates(scores: Floats, rates: Floats) -> dict[str, Estimate]:
         "inductive_{}_by_score": scores[[0, 3]],
     }
     return {
-        pattern.format(name): mean_with_interval(
-            np.array([metric(real[batch], negative[batch]) for batch in _batches(len(real))])
-        )
+        pattern.format(name): _mean_over_batches(metric, *contest)
         for contests in (usual, swapped)
         for name, metric in (("ap", average_precision), ("auc", auc))
-        for pattern, (real, negative) in contests.items()
+        for pattern, contest in contests.items()
     }
+
+
+def _mean_over_batches(
+    metric: Callable[[Floats, Floats], float], real: Floats, negative: Floats
+) -> Estimate:
+    def measure(rows: Any) -> Metrics:
+        return {"metric": metric(real[rows], negative[rows])}
+
+    batches = _batches(len(real))
+    if len(batches) == 1:  # which has no spread but that between its messages
+        return with_intervals(measure, len(real))["metric"]
+    values = np.array([measure(batch)["metric"] for batch in batches])
+    return mean_with_interval(values, [len(real[batch]) for batch in batches])

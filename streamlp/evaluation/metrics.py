@@ -1,7 +1,7 @@
 """Exact metrics, and their confidence intervals. A metric of nothing is NaN."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ Metrics = dict[str, float]
 HITS_AT = (1, 3, 10)
 JACKKNIFE_BLOCKS = 20
 CALIBRATION_BINS = 10
+_TAIL = 0.025  # on each side of an interval
 
 
 class Estimate(NamedTuple):
@@ -115,6 +116,12 @@ class Calibration(NamedTuple):
         gaps = np.abs(self.predicted - self.observed)
         return _ratio(float(gaps @ self.size), int(self.size.sum()))
 
+    @property
+    def chance_error(self) -> float:
+        """The error that true probabilities show by chance alone, on average, in such a sample."""
+        deviations = np.sqrt(self.predicted * (1 - self.predicted) * self.size)
+        return _ratio(math.sqrt(2 / math.pi) * float(deviations.sum()), int(self.size.sum()))
+
 
 def calibration(probabilities: Floats, came_true: NDArray[Any]) -> Calibration:
     """Stated probability against observed frequency, in ten bins of equal width."""
@@ -126,13 +133,20 @@ def calibration(probabilities: Floats, came_true: NDArray[Any]) -> Calibration:
 
 
 def with_intervals(
-    measure: Callable[[NDArray[np.bool_]], Metrics], n_rows: int, signed: bool = False
+    measure: Callable[[NDArray[np.bool_]], Metrics],
+    n_rows: int,
+    signed: bool = False,
+    support: Mapping[str, NDArray[Any]] | None = None,
+    row_sizes: int | list[int] = 1,
 ) -> dict[str, Estimate]:
     """What `measure` gives for all rows, with 95% intervals. It takes a mask of the rows to use.
 
     Messages come in conversations, so neighbouring rows are not independent. The intervals come
     from a jackknife that leaves out one of 20 consecutive stretches at a time, which allows for it.
     They are cut off at 0 and 1, or for `signed` metrics at -1 and 1.
+
+    `support` has each row's weight in any metric that does not rest on all rows alike.
+    `row_sizes` is how many messages each row sums up.
     """
     whole = measure(np.ones(n_rows, np.bool_))
     n_blocks = min(JACKKNIFE_BLOCKS, n_rows)
@@ -141,16 +155,35 @@ def with_intervals(
 
     estimates = {}
     for name, value in whole.items():
-        margin = math.nan
-        if n_blocks > 1:
-            spread = np.std([metrics[name] for metrics in partial])
-            margin = float(stdtrit(n_blocks - 1, 0.975) * spread * math.sqrt(n_blocks - 1))
+        weights = np.asarray((support or {}).get(name, np.ones(n_rows)), np.float64)
+        replicates = [partial[held][name] for held in np.flatnonzero(np.bincount(block, weights))]
+        effective_size = _ratio(weights.sum() ** 2, np.sum(weights**2 / row_sizes))  # Kish's
         least = -1.0 if signed or name == "kappa" else 0.0
-        low, high = np.clip([value - margin, value + margin], least, 1.0).tolist()
-        estimates[name] = Estimate(value, low, high)
+        estimates[name] = _estimate(value, replicates, effective_size, least)
     return estimates
 
 
-def mean_with_interval(values: Floats) -> Estimate:
+def _estimate(value: float, replicates: list[float], size: float, least: float) -> Estimate:
+    """The jackknife's margin, widened for outcomes that a sample of this size may not hold at all.
+
+    Their share falls as 1 / size, so it is nothing in a large sample. Where all values are 0, or
+    all 1, it gives Clopper and Pearson's exact interval.
+    """
+    if math.isnan(value):
+        return Estimate(value, value, value)
+    degrees = len(replicates) - 1
+    if degrees < 1 or np.isnan(replicates).any():  # it all hangs on one stretch
+        margin, size = 0.0, 1
+    else:
+        margin = stdtrit(degrees, 1 - _TAIL) * float(np.std(replicates)) * math.sqrt(degrees)
+    unseen = 1 - _TAIL ** (1 / size)
+    low = value - math.hypot(margin, unseen * (value - least))
+    high = value + math.hypot(margin, unseen * (1 - value))
+    return Estimate(value, max(low, least), min(high, 1.0))
+
+
+def mean_with_interval(values: Floats, row_sizes: int | list[int] = 1) -> Estimate:
     """The mean of values between 0 and 1, in time order."""
-    return with_intervals(lambda rows: {"mean": mean(values[rows])}, len(values))["mean"]
+    return with_intervals(
+        lambda rows: {"mean": mean(values[rows])}, len(values), row_sizes=row_sizes
+    )["mean"]

@@ -23,6 +23,8 @@ from streamlp.evaluation.ranks import (
     rank_batch,
     rank_metrics,
     ranking_cost,
+    support,
+    top_calibration,
 )
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
 
@@ -169,7 +171,13 @@ def summarise(ranks: Ranks, plan: Plan) -> Evaluation:
 
 
 def _estimates(ranks: Ranks, ranker: str) -> dict[str, Estimate]:
-    return with_intervals(lambda rows: all_metrics(ranks[rows], ranker), len(ranks))
+    estimates = with_intervals(
+        lambda rows: all_metrics(ranks[rows], ranker), len(ranks), support=support(ranks, ranker)
+    )
+    if ece := estimates.get("ece"):  # chance only ever adds to it, which a jackknife cannot see
+        low = np.maximum(ece.low - top_calibration(ranks).chance_error, 0)
+        estimates["ece"] = ece._replace(low=float(low))
+    return estimates
 
 
 def lead(ranks: Ranks, rival: str, metric: str) -> Estimate:
@@ -179,7 +187,9 @@ def lead(ranks: Ranks, rival: str, metric: str) -> Estimate:
         own, theirs = (all_metrics(ranks[rows], ranker)[metric] for ranker in (MODEL, rival))
         return {metric: own - theirs}
 
-    return with_intervals(difference, len(ranks), signed=True)[metric]
+    return with_intervals(difference, len(ranks), signed=True, support=support(ranks, rival))[
+        metric
+    ]
 
 
 def stretches(ranks: Ranks, n_messages: int) -> list[tuple[int, Ranks]]:

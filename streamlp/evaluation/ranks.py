@@ -173,3 +173,15 @@ def all_metrics(ranks: Ranks, ranker: str) -> Metrics:
         | metrics.confusion_metrics(real > 0, other > 0)
         | ({"ece": top_calibration(ranks).error} if ranker == MODEL else {})
     )
+
+
+def support(ranks: Ranks, ranker: str) -> dict[str, NDArray[np.bool_]]:
+    """The messages that a metric rests on, for each one that leaves some out."""
+    real, other = (ranks[field][:, RANKERS.index(ranker)] for field in ("real", "other"))
+    is_contested = ~np.isnan(other)
+    contested = ("auc", "ap", "accuracy", "kappa", "sensitivity", "specificity", "ece")
+    return dict.fromkeys(contested, is_contested) | {
+        "new_link_mrr": ranks["is_new_link"],
+        "repeat_mrr": ~ranks["is_new_link"],
+        "precision": is_contested & ((real > 0) | (other > 0)),
+    }

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import binomtest, ttest_1samp
 from sklearn import metrics as sklearn_metrics
 
 from streamlp.evaluation import metrics
@@ -79,7 +80,6 @@ def test_metrics_of_nothing_are_nan():
         *metrics.ranking_metrics(nothing).values(),
         *metrics.confusion_metrics(nothing, nothing).values(),
         *metrics.mean_with_interval(nothing),
-        metrics.mean_with_interval(np.ones(1)).low,
     ]
     assert all(map(math.isnan, values))
 
@@ -90,3 +90,27 @@ def test_intervals_cover_the_truth_even_when_rows_come_in_runs(run_length):
     samples = np.repeat(random.random((400, 2000 // run_length)), run_length, axis=1)
     covered = [low < 0.5 < high for _, low, high in map(metrics.mean_with_interval, samples)]
     assert 0.92 < np.mean(covered) < 0.98
+
+
+@pytest.mark.parametrize("size", [1, 2, 10, 500])
+def test_equal_values_get_the_exact_binomial_interval(size):
+    exact = binomtest(size, size).proportion_ci()
+    assert metrics.mean_with_interval(np.ones(size)) == pytest.approx((1, exact.low, 1))
+    assert metrics.mean_with_interval(np.zeros(size)) == pytest.approx((0, 0, 1 - exact.low))
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5, 10, 30, 100])
+@pytest.mark.parametrize("hit_rate", [0.03, 0.3, 0.7, 0.95])
+def test_intervals_cover_the_mrr_of_a_small_sample(size, hit_rate):
+    random = np.random.default_rng(size)
+    samples = np.where(random.random((300, size)) < hit_rate, 1, 1 / 20)
+    truth = hit_rate + (1 - hit_rate) / 20
+    covered = [low <= truth <= high for _, low, high in map(metrics.mean_with_interval, samples)]
+    assert np.mean(covered) > 0.92
+
+
+def test_a_large_sample_keeps_the_jackknife_s_interval():
+    values = np.random.default_rng(0).random(10_000)
+    means = values.reshape(20, -1).mean(axis=1)
+    expected = ttest_1samp(means, 0).confidence_interval()
+    assert metrics.mean_with_interval(values)[1:] == pytest.approx(expected, abs=1e-5)
