@@ -1,7 +1,8 @@
-"""A river estimator that shows itself in one line."""
+"""A river estimator that shows itself in one line, and whose clones have learned nothing."""
 
+import copy
 import inspect
-from typing import Any
+from typing import Any, Self
 
 from river import base
 
@@ -11,6 +12,18 @@ class Estimator(base.Estimator):
 
     def parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def clone(
+        self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
+    ) -> Self:
+        """An untrained model with the same arguments, but for `new_params`."""
+        new_params, is_taught = new_params or {}, getattr(self, "n_messages", 0) > 0
+        kept = {
+            name: untrained(value, is_taught)
+            for name, value in self.parameters().items()
+            if name not in new_params
+        }
+        return super().clone(kept | new_params, include_attributes)
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
@@ -22,3 +35,49 @@ class Estimator(base.Estimator):
         return f"{type(self).__name__}({', '.join(changed)})"
 
     __str__ = __repr__
+
+
+def untrained(argument: Any, is_taught: bool = False) -> Any:
+    """A copy in which every river model, however deep, starts afresh.
+
+    river's own `clone` copies a list of models, such as a voting ensemble's, with all that they
+    have learned. A learner without `clone` can only be copied as it is, so one that `is_taught`
+    is refused.
+    """
+    if type(argument) in (list, tuple):
+        return type(argument)(untrained(item, is_taught) for item in argument)
+    if isinstance(argument, base.Base):
+        parts = _parts(argument).items()
+        return argument.clone({name: untrained(part, is_taught) for name, part in parts})
+    if not _is_learner(argument):
+        return copy.deepcopy(argument)
+    if hasattr(argument, "clone"):
+        return argument.clone()
+    if is_taught:
+        raise ValueError(
+            f"this model's {type(argument).__name__} has learned, and has no clone() to give an "
+            "untrained one: add that method, or give a new model"
+        )
+    return copy.deepcopy(argument)
+
+
+def _parts(model: base.Base) -> dict[str, Any]:
+    """A pipeline's steps, or those of a model's arguments that may be or hold other models."""
+    from river.compose import Pipeline  # slow to import, and only plug-ins need it
+
+    if isinstance(model, Pipeline):
+        return dict(model.steps)
+    named = {
+        name: getattr(model, name, None)
+        for name, parameter in inspect.signature(type(model)).parameters.items()
+        if parameter.kind is not parameter.VAR_POSITIONAL
+    }
+    return {
+        name: value
+        for name, value in named.items()
+        if isinstance(value, list | tuple) or _is_learner(value)
+    }
+
+
+def _is_learner(value: Any) -> bool:
+    return hasattr(value, "learn_one") and not isinstance(value, type)

@@ -10,7 +10,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from streamlp.cli.sweep import UNSET
-from streamlp.evaluation.results import title
+from streamlp.evaluation.protocols import PUBLISHED
+from streamlp.evaluation.results import title, training_note
 from streamlp.evaluation.sweeps import CRITERIA, Settings, Sweep
 from streamlp.formatting import figure, printable
 
@@ -24,6 +25,7 @@ def print_sweep(result: Sweep) -> None:
     seeds = len(result.seeds)
     spread = f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed"
     console.print(f"The {result.part} part, under the {result.protocol} protocol: {spread}")
+    console.print(training_note(result.frozen, result.protocol in PUBLISHED), soft_wrap=True)
     console.print(Padding(_table(result), (1, 0), expand=False))
     for line in _verdict(result):
         console.print(line, soft_wrap=True)

@@ -12,6 +12,7 @@ from streamlp.evaluation.metrics import Floats, Metrics, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
 from streamlp.features.selection import REACH
+from streamlp.horizon import HorizonPredictor
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.measures import Measures
 from streamlp.times import Duration
@@ -30,34 +31,39 @@ _FORECAST = np.dtype(
 
 
 def within_horizon(
-    model: "LinkPredictor",
+    predictor: "LinkPredictor | HorizonPredictor",
     log: "MessageLog",
-    length: Duration = "7d",
+    length: Duration,
     *,
     part: str = "test",
     frozen: bool = False,
     watcher: Watcher = NOBODY,
 ) -> Evaluation:
-    """Teaches the model the stream up to the end of `part`, forecasting that part's pairs."""
+    """Teaches the predictor the stream up to the end of `part`, forecasting that part's pairs."""
+    if isinstance(predictor, HorizonPredictor):
+        forecaster = predictor.forecaster
+    else:
+        forecaster = Forecaster(predictor, length)
     scored = find_part(part, log.time_quantile)
-    judge = _Judge(model, length, scored)
-    forecaster, n_before = judge.forecaster, 0
-    for batch in whole_timestamps(log.batches()):
-        rows = scored.rows(batch.time)
-        n_before += rows.start
-        for time, _ in timestamps(model, batch.take(slice(rows.stop)), watcher=watcher):
-            forecaster.reach(time)
-            if frozen and time > scored.after:
-                forecaster.frozen = True
-                model.freeze()
-        if rows.stop < batch.size:
-            break
-    forecaster.close_timestamp()
+    model, judge, n_before = forecaster.model, _Judge(forecaster, scored), 0
+    with forecaster.observed(judge.forecast, judge.settle):
+        for batch in whole_timestamps(log.batches()):
+            rows = scored.rows(batch.time)
+            n_before += rows.start
+            for time, _ in timestamps(model, batch.take(slice(rows.stop)), watcher=watcher):
+                forecaster.reach(time)
+                if frozen and time > scored.after:
+                    forecaster.frozen = True
+                    model.freeze()
+            if rows.stop < batch.size:
+                break
+        forecaster.close_timestamp()
 
     forecasts = np.concatenate(judge.settled)
+    support = _support(forecasts)
     estimates = {
-        ranker: with_intervals(partial(_metrics, forecasts, ranker), len(forecasts))
-        for ranker in _RANKERS
+        name: with_intervals(partial(_metrics, forecasts, name), len(forecasts), support=support)
+        for name in _RANKERS
     }
     facts = {
         "horizon": forecaster.horizon,
@@ -76,12 +82,12 @@ def within_horizon(
 class _Judge:
     """Notes every ranker's forecast when a pair is drawn, and keeps it once its label is out."""
 
-    def __init__(self, model: "LinkPredictor", length: Duration, scored: Part) -> None:
-        self.forecaster = Forecaster(model, length, self._forecast, self._settle)
+    def __init__(self, forecaster: Forecaster, scored: Part) -> None:
+        self.forecaster = forecaster
         self.settled, self.n_drawn = [np.empty(0, _FORECAST)], 0
         self._scored, self._rivals = scored, Measures(_RIVALS.values(), {}, REACH)
 
-    def _forecast(self, time: float, drawn: NDArray[Any], rows: NDArray[Any]) -> Any:
+    def forecast(self, time: float, drawn: NDArray[Any], rows: NDArray[Any]) -> Any:
         if time <= self._scored.after:
             return None
         queries, forecasts = self.forecaster.just_after(drawn), np.zeros(len(drawn), _FORECAST)
@@ -93,15 +99,29 @@ class _Judge:
         self.n_drawn += int(drawn["is_sender"].sum())
         return forecasts
 
-    def _settle(self, forecasts: NDArray[Any], labels: NDArray[np.bool_]) -> None:
+    def settle(self, forecasts: NDArray[Any], labels: NDArray[np.bool_]) -> None:
         forecasts["label"] = labels
         self.settled.append(forecasts[forecasts["is_sender"]])
 
 
+def _groups(forecasts: NDArray[Any]) -> dict[str, NDArray[np.bool_]]:
+    """The pairs of each group of metrics, by the prefix of their names."""
+    return {"": np.ones(len(forecasts), np.bool_), "two_step_": forecasts["adamic_adar"] > 0}
+
+
+def _support(forecasts: NDArray[Any]) -> dict[str, Floats]:
+    """However many pairs there are, AUC and AP rest on those with the rarer outcome."""
+    support, labels = {}, forecasts["label"]
+    for prefix, group in _groups(forecasts).items():
+        rarer = min(group & labels, group & ~labels, key=np.count_nonzero)
+        support[f"{prefix}auc"] = support[f"{prefix}ap"] = forecasts["weight"] * rarer
+    return support
+
+
 def _metrics(forecasts: NDArray[Any], ranker: str, rows: NDArray[np.bool_]) -> Metrics:
     metrics = {}
-    for prefix, picked in (("", rows), ("two_step_", rows & (forecasts["adamic_adar"] > 0))):
-        columns = (forecasts[name][picked] for name in (ranker, "label", "weight"))
+    for prefix, group in _groups(forecasts).items():
+        columns = (forecasts[name][rows & group] for name in (ranker, "label", "weight"))
         metrics[f"{prefix}auc"], metrics[f"{prefix}ap"] = weighted_auc_and_ap(*columns)
     return metrics
 
@@ -138,6 +158,6 @@ def _notes(facts: dict[str, Any], part: str, within: str) -> list[str]:
     if facts["linked"] < _FEW_LINKS:
         notes.append(
             "That is few links. One between distant nodes weighs much and is seldom drawn, "
-            "so these figures may be far off, even beyond their intervals."
+            "so these figures may be far off."
         )
     return notes

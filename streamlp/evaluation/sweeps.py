@@ -1,6 +1,5 @@
 """Sweeps: every combination of some settings, evaluated with several seeds."""
 
-import copy
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,12 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamlp.estimator import untrained
 from streamlp.evaluation.metrics import Metrics
 from streamlp.evaluation.next_message import Plan, plan, rank_segment, summarise
 from streamlp.evaluation.parts import find_part
-from streamlp.evaluation.protocols import evaluate
+from streamlp.evaluation.protocols import PUBLISHED, evaluate, protocol_for
 from streamlp.evaluation.ranks import ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
+from streamlp.horizon import HorizonPredictor
 from streamlp.jobs import Mapper, run_all
 from streamlp.predictor import LinkPredictor
 from streamlp.reading import MessageLog, read_log
@@ -56,6 +57,7 @@ class Sweep:
 
     protocol: str
     part: str
+    frozen: bool
     metric: str
     seeds: list[int]
     trials: list[Trial]
@@ -97,9 +99,9 @@ def sweep(
     source: Any,
     grid: Mapping[str, Iterable[Any]] | None = None,
     *,
-    model: LinkPredictor | None = None,
+    model: LinkPredictor | HorizonPredictor | None = None,
     seeds: int | Iterable[int] = 3,
-    protocol: str = "next",
+    protocol: str | None = None,
     part: str = "validation",
     metric: str | None = None,
     mapper: Mapper = map,
@@ -109,29 +111,30 @@ def sweep(
 
     Args:
         source: Anything that `read_log` takes or returns.
-        grid: The values to try for arguments of `LinkPredictor`, as in `{"retention": ["7d"]}`.
+        grid: The values to try for the model's arguments, as in `{"retention": ["7d"]}`.
         model: Gives the settings that do not vary. What it has learned is not used.
         seeds: The seeds, or how many of 0, 1, 2...
         metric: Its mean over the seeds orders the trials. `CRITERIA` has the choices.
         mapper: Runs the jobs, as `map` does.
+        protocol: As in `evaluate`.
         options: `frozen`, `budget` and `horizon`, as in `evaluate`.
     """
-    if protocol not in CRITERIA:
-        raise ValueError(f"protocol must be one of {', '.join(CRITERIA)}, not {protocol!r}")
+    protocol = protocol_for(model, protocol)
     metric = metric or CRITERIA[protocol][0]
     if metric not in CRITERIA[protocol]:
         raise ValueError(f"metric must be one of {', '.join(CRITERIA[protocol])}, not {metric!r}")
     seeds = list(range(seeds) if isinstance(seeds, int) else dict.fromkeys(seeds))
-    fixed = (model or LinkPredictor()).parameters()
+    fixed = (model or LinkPredictor()).clone().parameters()
     varied = combinations(grid or {}, fixed, len(seeds))
 
     log = read_log(source)
     find_part(part, log.time_quantile)
-    if protocol in ("dyglib", "tgb") and any((b.src == b.dst).any() for b in log.batches()):
+    if protocol in PUBLISHED and any((b.src == b.dst).any() for b in log.batches()):
         fixed["self_links"] = True  # as these protocols score them
     shared = None
     if protocol == "next":
         shared = _shared_plan(log, [fixed | own for own in varied], part, **options)
+    frozen = protocol in PUBLISHED if options.get("frozen") is None else bool(options["frozen"])
     options |= {"protocol": protocol, "part": part}
     jobs = [
         _Evaluate(log, fixed | own | {"seed": seed}, shared, options)
@@ -144,7 +147,7 @@ def sweep(
     trials.sort(key=lambda trial: -np.nan_to_num(trial.mean[metric]))
     rivals = {name: Trial({}, [run[name] for run in runs[0]]).mean for name in runs[0][0]}
     del rivals[MODEL]
-    return Sweep(protocol, part, metric, seeds, trials, rivals)
+    return Sweep(protocol, part, frozen, metric, seeds, trials, rivals)
 
 
 def combinations(grid: Mapping[str, Iterable[Any]], fixed: Settings, seeds: int) -> list[Settings]:
@@ -174,9 +177,10 @@ def _shared_plan(
     return plan(costliest, log, part=part, frozen=bool(frozen), **budget)
 
 
-def _model(settings: Settings) -> LinkPredictor:
-    """A classifier that has a seed of its own is given the run's."""
-    classifier = settings["classifier"]
+def _model(settings: Settings) -> Any:
+    """An untrained predictor. A classifier that has a seed of its own is given the run's."""
+    classifier = untrained(settings["classifier"])
     if hasattr(classifier, "seed") and hasattr(classifier, "clone"):
-        settings = settings | {"classifier": classifier.clone({"seed": settings["seed"]})}
-    return LinkPredictor(**copy.deepcopy(settings))
+        classifier = classifier.clone({"seed": settings["seed"]})
+    kind = HorizonPredictor if "horizon" in settings else LinkPredictor
+    return kind(**settings | {"classifier": classifier})

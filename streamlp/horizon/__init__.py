@@ -58,6 +58,19 @@ class HorizonPredictor(Estimator):
         self._forecaster = Forecaster(self._model, horizon)
 
     @property
+    def forecaster(self) -> Forecaster:
+        """What does the work, for the `horizon` protocol to follow."""
+        return self._forecaster
+
+    @property
+    def frozen(self) -> bool:
+        return self._forecaster.frozen
+
+    @property
+    def n_messages(self) -> int:
+        return self._model.n_messages
+
+    @property
     def n_labels(self) -> int:
         """Pairs whose outcome is known. While there are none, scores are untrained guesses."""
         return self._forecaster.n_labels

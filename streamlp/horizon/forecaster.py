@@ -1,7 +1,8 @@
 """Asking the horizon question of a graph as it grows, and learning each answer when it is due."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -12,12 +13,16 @@ from sortedcontainers import SortedKeyList
 from streamlp.classifiers import make_classifier
 from streamlp.compiled import Array
 from streamlp.engine import numbered
+from streamlp.estimator import untrained
 from streamlp.horizon.drawing import DRAW, TRIES, draw_pairs, find_linked
 from streamlp.ids import Id, Side
 from streamlp.predictor import LinkPredictor
 from streamlp.times import Duration, duration
 
 MOST_PENDING = 500_000  # pairs. Towards this many, fewer senders are drawn for.
+
+OnDrawn = Callable[[float, Array, Array], Array | None]
+OnReleased = Callable[[Array, Array], None]
 
 
 class Pending(NamedTuple):
@@ -31,36 +36,43 @@ class Pending(NamedTuple):
 
 
 class Forecaster:
-    """Follows a LinkPredictor that someone else feeds: call `reach` before each new timestamp.
+    """Follows a LinkPredictor that someone else feeds: call `reach` before each new timestamp."""
 
-    Args:
-        on_drawn: Gets a timestamp, its DRAW records and their feature rows; may return notes.
-        on_released: Gets those notes back with the labels, before the labels are learned.
-    """
-
-    def __init__(
-        self,
-        model: LinkPredictor,
-        horizon: Duration,
-        on_drawn: Callable[[float, Array, Array], Array | None] | None = None,
-        on_released: Callable[[Array, Array], None] | None = None,
-    ) -> None:
+    def __init__(self, model: LinkPredictor, horizon: Duration) -> None:
         self.model, self.horizon = model, duration(horizon, "horizon")
         if model.retention is not None and duration(model.retention) < self.horizon:
             raise ValueError("retention must be at least the horizon, or new links would be missed")
-        choice: Any = model.classifier
-        choice = choice.clone() if hasattr(choice, "clone") else choice
+        choice = model.classifier
+        if hasattr(choice, "clone") or not model.frozen:  # the two must not teach the same one
+            choice = untrained(choice, is_taught=model.n_messages > 0)
         self.classifier = make_classifier(choice, model.seed, model.engine.features.features)
         self.frozen = False
         self.pending = SortedKeyList(key=attrgetter("due"))
         self.n_pending = self.n_labels = 0
-        self._on_drawn, self._on_released = on_drawn, on_released
+        self._on_drawn: OnDrawn | None = None
+        self._on_released: OnReleased | None = None
         self._linked_weight = self._total_weight = 0.0
 
     @property
     def base_rate(self) -> float:
         """The share of unlinked pairs that have linked within the horizon, so far."""
         return self._linked_weight / self._total_weight if self._total_weight else 0.0
+
+    @contextmanager
+    def observed(self, on_drawn: OnDrawn, on_released: OnReleased) -> Iterator[None]:
+        """Meanwhile, tell of each pair.
+
+        Args:
+            on_drawn: Gets a timestamp, its DRAW records and their feature rows; may return notes.
+            on_released: Gets those notes back with the labels, before the labels are learned.
+        """
+        self._on_drawn, self._on_released = on_drawn, on_released
+        try:
+            yield
+        finally:
+            self._on_drawn = self._on_released = None
+            without_notes = (batch._replace(notes=None) for batch in self.pending)
+            self.pending = SortedKeyList(without_notes, self.pending.key)
 
     def reach(self, time: float) -> None:
         """The next message is at `time`, so every label due before it is settled."""

@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 
@@ -6,12 +7,14 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from streamlp import LinkPredictor
+from streamlp import HorizonPredictor, LinkPredictor, sweep
+from streamlp.evaluation import Watcher
 from streamlp.evaluation.feed import timestamps
 from streamlp.evaluation.horizon import weighted_auc_and_ap
 from streamlp.evaluation.protocols import evaluate
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.simulation import simulate
+from tests.streams import Recorder
 
 
 def test_weighted_metrics_equal_scikit_learn_s():
@@ -44,9 +47,10 @@ def test_labels_are_true_and_come_out_exactly_when_due(settings):
             assert label == any((ages > 0) & (ages <= horizon))
             outcomes.append(label)
 
-    forecaster = Forecaster(model, horizon, on_drawn, on_released)
-    for time, _ in timestamps(model, messages):
-        forecaster.reach(time)
+    forecaster = Forecaster(model, horizon)
+    with forecaster.observed(on_drawn, on_released):
+        for time, _ in timestamps(model, messages):
+            forecaster.reach(time)
     assert 0 < sum(outcomes) < len(outcomes)
 
 
@@ -68,6 +72,59 @@ def test_a_horizon_longer_than_the_part_is_explained():
     result = evaluate(simulate(200), protocol="horizon", horizon="9y")
     assert result.facts["scored"] == 0 < result.facts["open"]
     assert "try a shorter horizon" in result.notes[0]
+
+
+@pytest.mark.parametrize("asked", [{}, {"protocol": "horizon"}, {"horizon": "24h"}])
+def test_a_horizon_predictor_is_evaluated_as_it_is_and_left_trained(asked):
+    messages, settings = simulate(600, 40), {"seed": 3, "directed": False}
+    model, taught = HorizonPredictor("1d", **settings), HorizonPredictor("1d", **settings)
+    result = evaluate(messages, model, **asked)
+    expected = evaluate(messages, LinkPredictor(**settings), protocol="horizon", horizon="1d")
+    assert result.facts["linked"] > 0
+    assert (result.as_dict(), result.notes) == (expected.as_dict(), expected.notes)
+
+    taught.learn_many(*messages)
+    later = messages._replace(time=messages.time + np.ptp(messages.time) + 1)
+    results = [
+        evaluate(later, one).as_dict() for one in (pickle.loads(pickle.dumps(model)), taught)
+    ]
+    assert results[0] == results[1]
+
+
+def test_a_horizon_predictor_is_frozen_only_on_request():
+    model = HorizonPredictor("1d")
+    assert not evaluate(simulate(200), model, frozen=False, part="validation").facts["frozen"]
+    assert not model.frozen
+    model = HorizonPredictor("1d")
+    assert evaluate(simulate(200), model, frozen=True).facts["frozen"] and model.frozen
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        *(({"protocol": name}, "takes a LinkPredictor") for name in ("next", "dyglib", "tgb")),
+        ({"horizon": "7d"}, "own horizon is '1d'"),
+        ({"watcher": Watcher(on_scores=print)}, "on_scores"),
+    ],
+)
+def test_what_cannot_apply_to_a_horizon_predictor_is_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        evaluate("missing.csv", HorizonPredictor("1d"), **options)
+
+
+def test_a_horizon_predictor_can_be_swept():
+    messages = simulate(600, 40)
+    (trial,) = sweep(messages, model=HorizonPredictor("1d"), seeds=[2]).trials
+    assert trial.runs == [evaluate(messages, HorizonPredictor("1d", 2), part="validation").metrics]
+
+
+def test_the_forecasts_do_not_teach_the_next_message_model_s_classifier():
+    alone, beside = Recorder(), Recorder()
+    evaluate(simulate(100), LinkPredictor(classifier=beside), protocol="horizon", horizon="1h")
+    model = LinkPredictor(classifier=alone)
+    model.learn_many(*simulate(100))
+    model.close_timestamp()
+    assert len(beside.lessons) == len(alone.lessons)
 
 
 def test_co_authorship_by_year(data_file):

@@ -2,10 +2,12 @@ import json
 import statistics
 
 import pytest
+from river import ensemble, linear_model, naive_bayes, optim, preprocessing
 
-from streamlp import LinkPredictor, NeuralClassifier, evaluate, sweep
+from streamlp import LinkPredictor, NeuralClassifier, backfill, evaluate, sweep
 from streamlp.evaluation.sweeps import CRITERIA
 from streamlp.simulation import simulate
+from tests.streams import Recorder
 
 STREAM = simulate(600, 40)
 
@@ -47,6 +49,63 @@ def test_trials_of_unequal_cost_rank_the_same_messages_with_the_runs_seed():
     (trial,) = sweep(STREAM, {"classifier": [NeuralClassifier(8)]}, seeds=[5]).trials
     model = LinkPredictor(5, classifier=NeuralClassifier(8, seed=5))
     assert trial.runs == [evaluate(STREAM, model, part="validation").metrics]
+
+
+def regression():
+    return linear_model.LogisticRegression(optim.AdaGrad())
+
+
+def stacked():
+    return ensemble.StackingClassifier([regression(), naive_bayes.GaussianNB()], regression())
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        regression,
+        stacked,
+        lambda: preprocessing.StandardScaler() | regression(),
+        lambda: preprocessing.StandardScaler() | stacked(),
+        lambda: ensemble.BaggingClassifier(stacked(), 2, seed=0),
+    ],
+    ids=["plain", "ensemble", "pipeline", "ensemble in a pipeline", "ensemble in an ensemble"],
+)
+def test_sweeps_clones_and_backfills_start_untrained(new, tmp_path):
+    messages = simulate(40, 10)
+    trained, fresh = (LinkPredictor(classifier=new(), features="recencies") for _ in range(2))
+    trained.learn_many(*simulate(40, 10, seed=1))
+    before = trained.recommend(1)
+
+    def swept(grid, model):
+        return json.dumps(sweep(messages, grid, model=model, seeds=1).trials[0].runs)
+
+    expected = swept({}, fresh)
+    assert swept({}, trained) == expected
+    assert swept({"classifier": [trained.classifier]}, fresh) == expected
+
+    table = messages._asdict() | {"tenant": ["north"] * messages.size}
+    [filled] = backfill(table, tmp_path, trained, graph_column="tenant").values()
+    clone, loaded = trained.clone(), LinkPredictor.load(tmp_path / filled.file, allow_pickle=True)
+    for model in (clone, fresh):
+        model.learn_many(*messages)
+    scores = [m.score_many(1, range(10), messages.time[-1] + 1) for m in (fresh, clone, loaded)]
+    assert scores[0].tolist() == scores[1].tolist() == scores[2].tolist()
+    assert trained.recommend(1) == before
+
+
+def test_a_taught_classifier_that_cannot_start_afresh_is_refused():
+    model = LinkPredictor(classifier=Recorder())
+    assert model.clone().classifier is not model.classifier
+    model.learn_many(*simulate(20))
+    with pytest.raises(ValueError, match="Recorder has learned, and has no clone"):
+        sweep(STREAM, model=model)
+
+
+def test_a_sweep_says_where_it_froze_the_classifier(streamlp):
+    streamlp("simulate", "log.csv", "--messages", 200)
+    command = ("sweep", "log.csv", "--seeds", 1, "--workers", 1, "--protocol", "tgb")
+    assert "frozen at 70% of the stream" in streamlp(*command)[1]
+    assert "kept learning" in streamlp(*command, "--learning")[1]
 
 
 @pytest.mark.parametrize("protocol", CRITERIA)
