@@ -1,7 +1,9 @@
 """The built-in classifier, as a river-style estimator."""
 
+import copy
 import math
-from collections.abc import Mapping
+import threading
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -15,12 +17,14 @@ from streamlp.columns import Feature, scaling_of
 from streamlp.compiled import Array
 from streamlp.estimator import Estimator
 
+MOST_FEATURES = 2048  # memory and work grow with the square of their number
+
 
 class NeuralClassifier(Estimator, base.Classifier):
     """A small neural network that learns online.
 
     Inside a `LinkPredictor` it learns to tell each real message from its rivals. By itself it is
-    a binary classifier with river's methods, whose features are those of the first row it learns.
+    a binary classifier with river's methods, which threads may share. A missing feature is 0.
 
     >>> model = NeuralClassifier()
     >>> for i in range(2000):
@@ -30,6 +34,8 @@ class NeuralClassifier(Estimator, base.Classifier):
     """
 
     network: Network
+    # Even scoring writes to the network's arrays. On the class, it is never copied or pickled.
+    _lock = threading.RLock()
 
     def __init__(self, hidden: int = 64, learning_rate: float = 0.006, seed: int = 0) -> None:
         if hidden < 1 or not 0 < learning_rate <= 1:
@@ -75,20 +81,56 @@ class NeuralClassifier(Estimator, base.Classifier):
         network.learn_labelled(self.network, values, labels.astype("f4"), weights.astype("f4"))
 
     def learn_one(self, x: Mapping[Any, float], y: Any, w: float = 1.0) -> None:
-        if not self.names:
-            self.start(dict.fromkeys(x, Feature()))
-        self.learn_labelled(self._row(x), np.array([y]), np.array([w]))
+        _row(x, x)  # refuses a bad row before anything changes
+        with self._lock:
+            # Sorted, so that the order within a row cannot matter.
+            new = {name: x[name] for name in sorted(x.keys() - set(self.names), key=repr)}
+            if not self.names:
+                self.start(dict.fromkeys(new or [""], Feature()))  # a network needs a column
+            elif new:
+                self._add_features(new)
+            self.learn_labelled(_row(x, self.names), np.array([y]), np.array([w]))
 
     def predict_proba_one(self, x: Mapping[Any, float], **_: Any) -> dict[Any, float]:
-        logit = float(self.logits(self._row(x))[0]) if self.names else 0.0
+        with self._lock:
+            logit = float(self.logits(_row(x, self.names))[0]) if self.names else 0.0
         probability = (1 + math.tanh(logit / 2)) / 2
         return {False: 1 - probability, True: probability}
 
     def predict_one(self, x: Mapping[Any, float], **_: Any) -> bool:
         return self.predict_proba_one(x)[True] > 0.5
 
-    def _row(self, x: Mapping[Any, float]) -> Array:
-        row = np.array([[x.get(name, 0.0) for name in self.names]], np.float32)
-        if not np.isfinite(row).all():
-            raise ValueError(f"features must be finite: {x!r}")
-        return row
+    def __getstate__(self) -> Any:
+        with self._lock:
+            return copy.deepcopy(super().__getstate__())
+
+    def _add_features(self, first_values: Mapping[Any, float]) -> None:
+        """Widen the network, keeping all that it has learned."""
+        old, width = self.network, len(self.names)
+        if width + len(first_values) > MOST_FEATURES:
+            raise ValueError(
+                f"a NeuralClassifier can grow to {MOST_FEATURES:,} features: to bound their "
+                "number, put river's preprocessing.FeatureHasher before it"
+            )
+        new = self.start({**self.features, **dict.fromkeys(first_values, Feature())}).network
+        kept, added = np.arange(width), np.arange(width, len(self.names))
+        # Until its moments are measured, a feature's first value stands for its scale.
+        scales = np.maximum(abs(_row(first_values, first_values)[0]), 1)
+        for name in ("weights", "average"):
+            matrix = getattr(new.descent, name)
+            matrix[np.r_[kept, -2, -1]] = getattr(old.descent, name)
+            matrix[added] /= scales[:, np.newaxis]
+        for name, guess in (("moments", scales**2), ("inverse", scales**-2)):
+            matrix = getattr(new.descent, name)
+            matrix[np.ix_(np.r_[kept, -1], np.r_[kept, -1])] = getattr(old.descent, name)
+            matrix[added, added] = guess
+        new.batch[:, added], new.batch[:, kept] = 0, old.batch[:, kept]
+        descent = new.descent._replace(schedule=old.descent.schedule, energy=old.descent.energy)
+        self.network = new._replace(descent=descent, filled=old.filled, lessons=old.lessons)
+
+
+def _row(x: Mapping[Any, float], names: Iterable[Any]) -> Array:
+    row = np.array([[x.get(name, 0.0) for name in names]], np.float32)
+    if not np.isfinite(row).all():
+        raise ValueError(f"features must be finite: {x!r}")
+    return row

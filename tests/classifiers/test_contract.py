@@ -1,13 +1,24 @@
 """The built-in classifier as one of river's, and river's as plug-ins."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from river import datasets, evaluate, linear_model, metrics, naive_bayes, preprocessing, tree
+from river import (
+    checks,
+    datasets,
+    evaluate,
+    linear_model,
+    metrics,
+    naive_bayes,
+    preprocessing,
+    tree,
+)
 
 from streamlp import NeuralClassifier
 from streamlp.block import LEARN
+from streamlp.classifiers.neural import MOST_FEATURES
 from streamlp.columns import scaled
 from tests.streams import Recorder, chatter, columns, learned, new_model
 
@@ -44,6 +55,64 @@ def test_features_go_by_name_and_may_be_missing():
     assert model.predict_proba_one({"b": 2, "c": 9}) == model.predict_proba_one({"a": 0, "b": 2})
     with pytest.raises(ValueError, match="finite"):
         model.learn_one({"a": np.nan}, True)
+
+
+def test_it_passes_all_of_river_s_checks():
+    assert not NeuralClassifier()._unit_test_skips()
+    checks.check_estimator(NeuralClassifier())
+
+
+def test_the_order_of_features_never_matters():
+    forwards, backwards = NeuralClassifier(), NeuralClassifier()
+    for i, (x, y) in enumerate(exclusive_or(200)):
+        x |= {i // 50: x["a"], ("late", i // 50): x["b"]}
+        forwards.learn_one(x, y)
+        backwards.learn_one(dict(reversed(x.items())), y)
+    assert forwards.predict_proba_one(x) == backwards.predict_proba_one(x)
+
+
+@pytest.mark.parametrize(("first", "scale"), [({}, 1), ({"noise": 1}, 1), ({"noise": 1}, 1000)])
+def test_it_learns_features_that_first_appear_later(first, scale):
+    model = NeuralClassifier()
+    for i in range(2000):
+        model.learn_one(first, i % 2 == 0)
+    examples = [({k: scale * v for k, v in x.items()} | first, y) for x, y in exclusive_or(12_000)]
+    for x, y in examples[500:]:
+        model.learn_one(x, y)
+    assert np.mean([model.predict_one(x) == y for x, y in examples[:500]]) > 0.85
+
+
+def test_a_new_feature_costs_nothing_that_was_learned():
+    plain, widened = NeuralClassifier(), NeuralClassifier()
+    for i, (x, y) in enumerate(exclusive_or(1000)):
+        plain.learn_one(x, y)
+        widened.learn_one(x | ({"late": 0} if i > 500 else {}), y)
+    assert widened.predict_proba_one(x) == pytest.approx(plain.predict_proba_one(x), abs=0.02)
+
+
+@pytest.mark.parametrize("row", [{"c": np.inf}, dict.fromkeys(range(MOST_FEATURES), 1)])
+def test_a_refused_row_changes_nothing(row):
+    model = NeuralClassifier()
+    model.learn_one({"a": 1}, True)
+    with pytest.raises(ValueError, match="features"):
+        model.learn_one(row, True)
+    assert model.names == ["a"]
+
+
+def test_threads_may_share_it():
+    alone, shared = NeuralClassifier(hidden=2000), NeuralClassifier(hidden=2000)
+    questions = [x for x, _ in exclusive_or(2000)]
+
+    def learn_and_ask(model, x):
+        model.learn_one({"a": 1, "b": 2}, True)  # the same lesson, so that order cannot matter
+        model.predict_proba_one(x)
+
+    for x in questions:
+        learn_and_ask(alone, x)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda x: learn_and_ask(shared, x), questions))
+        answers = list(pool.map(shared.predict_proba_one, questions))
+    assert answers == list(map(alone.predict_proba_one, questions))
 
 
 def test_it_works_in_a_river_pipeline_and_evaluation():
