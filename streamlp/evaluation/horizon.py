@@ -109,12 +109,13 @@ def _groups(forecasts: NDArray[Any]) -> dict[str, NDArray[np.bool_]]:
     return {"": np.ones(len(forecasts), np.bool_), "two_step_": forecasts["adamic_adar"] > 0}
 
 
-def _support(forecasts: NDArray[Any]) -> dict[str, Floats]:
+def _support(forecasts: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """However many pairs there are, AUC and AP rest on those with the rarer outcome."""
     support, labels = {}, forecasts["label"]
     for prefix, group in _groups(forecasts).items():
         rarer = min(group & labels, group & ~labels, key=np.count_nonzero)
-        support[f"{prefix}auc"] = support[f"{prefix}ap"] = forecasts["weight"] * rarer
+        # AP is decided by the pairs at the top, which are often drawn and so weigh little.
+        support[f"{prefix}auc"], support[f"{prefix}ap"] = forecasts["weight"] * rarer, rarer
     return support
 
 

@@ -175,8 +175,8 @@ def _estimates(ranks: Ranks, ranker: str) -> dict[str, Estimate]:
         lambda rows: all_metrics(ranks[rows], ranker), len(ranks), support=support(ranks, ranker)
     )
     if ece := estimates.get("ece"):  # chance only ever adds to it, which a jackknife cannot see
-        low = np.maximum(ece.low - top_calibration(ranks).chance_error, 0)
-        estimates["ece"] = ece._replace(low=float(low))
+        margin = math.hypot(ece.value - ece.low, top_calibration(ranks).chance_error)
+        estimates["ece"] = ece._replace(low=float(np.maximum(ece.value - margin, 0)))
     return estimates
 
 
