@@ -118,9 +118,9 @@ class Calibration(NamedTuple):
 
     @property
     def chance_error(self) -> float:
-        """The error that true probabilities show by chance alone, on average, in such a sample."""
+        """The bins' mean standard error: what even true probabilities are off by in a sample."""
         deviations = np.sqrt(self.predicted * (1 - self.predicted) * self.size)
-        return _ratio(math.sqrt(2 / math.pi) * float(deviations.sum()), int(self.size.sum()))
+        return _ratio(float(deviations.sum()), int(self.size.sum()))
 
 
 def calibration(probabilities: Floats, came_true: NDArray[Any]) -> Calibration:
