@@ -47,8 +47,7 @@ def untrained(argument: Any, is_taught: bool = False) -> Any:
     if type(argument) in (list, tuple):
         return type(argument)(untrained(item, is_taught) for item in argument)
     if isinstance(argument, base.Base):
-        parts = _parts(argument).items()
-        return argument.clone({name: untrained(part, is_taught) for name, part in parts})
+        return _untrained_river_model(argument, is_taught)
     if not _is_learner(argument):
         return copy.deepcopy(argument)
     if hasattr(argument, "clone"):
@@ -61,22 +60,18 @@ def untrained(argument: Any, is_taught: bool = False) -> Any:
     return copy.deepcopy(argument)
 
 
-def _parts(model: base.Base) -> dict[str, Any]:
-    """A pipeline's steps, or those of a model's arguments that may be or hold other models."""
-    from river.compose import Pipeline  # slow to import, and only plug-ins need it
+def _untrained_river_model(model: base.Base, is_taught: bool) -> base.Base:
+    from river.compose import Pipeline  # it loads much that the built-in classifier never needs
 
     if isinstance(model, Pipeline):
-        return dict(model.steps)
-    named = {
-        name: getattr(model, name, None)
-        for name, parameter in inspect.signature(type(model)).parameters.items()
-        if parameter.kind is not parameter.VAR_POSITIONAL
-    }
-    return {
-        name: value
-        for name, value in named.items()
-        if isinstance(value, list | tuple) or _is_learner(value)
-    }
+        return type(model)(*untrained(list(model.steps.items()), is_taught))
+    parts = {}
+    for name, parameter in inspect.signature(type(model)).parameters.items():
+        value = getattr(model, name, None)
+        may_hold_models = isinstance(value, list | tuple) or _is_learner(value)
+        if may_hold_models and parameter.kind is not parameter.VAR_POSITIONAL:
+            parts[name] = untrained(value, is_taught)
+    return model.clone(parts)
 
 
 def _is_learner(value: Any) -> bool:

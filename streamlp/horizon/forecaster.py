@@ -42,8 +42,8 @@ class Forecaster:
         self.model, self.horizon = model, duration(horizon, "horizon")
         if model.retention is not None and duration(model.retention) < self.horizon:
             raise ValueError("retention must be at least the horizon, or new links would be missed")
-        choice = model.classifier
-        if hasattr(choice, "clone") or not model.frozen:  # the two must not teach the same one
+        choice, only_keeps_graph = model.classifier, model.frozen and not model.n_messages
+        if hasattr(choice, "clone") or not only_keeps_graph:  # two must not teach the same one
             choice = untrained(choice, is_taught=model.n_messages > 0)
         self.classifier = make_classifier(choice, model.seed, model.engine.features.features)
         self.frozen = False
