@@ -23,7 +23,11 @@ class Estimator(base.Estimator):
             for name, value in self.parameters().items()
             if name not in new_params
         }
-        return super().clone(kept | new_params, include_attributes)
+        clone = super().clone(kept | new_params)
+        if include_attributes:  # river would copy them one by one, which a lock does not allow
+            state = vars(copy.deepcopy(self))
+            vars(clone).update({name: state[name] for name in state.keys() - self.parameters()})
+        return clone
 
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters

@@ -1,8 +1,6 @@
 """The built-in classifier, as a river-style estimator."""
 
-import copy
 import math
-import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
@@ -16,11 +14,12 @@ from streamlp.classifiers.network import BATCH_ROWS, LESSON, TILE_ROWS, Network
 from streamlp.columns import Feature, scaling_of
 from streamlp.compiled import Array
 from streamlp.estimator import Estimator
+from streamlp.locking import Lockable, locked
 
 MOST_FEATURES = 2048  # memory and work grow with the square of their number
 
 
-class NeuralClassifier(Estimator, base.Classifier):
+class NeuralClassifier(Lockable, Estimator, base.Classifier):
     """A small neural network that learns online.
 
     Inside a `LinkPredictor` it learns to tell each real message from its rivals. By itself it is
@@ -34,8 +33,6 @@ class NeuralClassifier(Estimator, base.Classifier):
     """
 
     network: Network
-    # Even scoring writes to the network's arrays. On the class, it is never copied or pickled.
-    _lock = threading.RLock()
 
     def __init__(self, hidden: int = 64, learning_rate: float = 0.006, seed: int = 0) -> None:
         if hidden < 1 or not 0 < learning_rate <= 1:
@@ -80,29 +77,25 @@ class NeuralClassifier(Estimator, base.Classifier):
     def learn_labelled(self, values: Array, labels: Array, weights: Array) -> None:
         network.learn_labelled(self.network, values, labels.astype("f4"), weights.astype("f4"))
 
+    @locked
     def learn_one(self, x: Mapping[Any, float], y: Any, w: float = 1.0) -> None:
         _row(x, x)  # refuses a bad row before anything changes
-        with self._lock:
-            # Sorted, so that the order within a row cannot matter.
-            new = {name: x[name] for name in sorted(x.keys() - set(self.names), key=repr)}
-            if not self.names:
-                self.start(dict.fromkeys(new or [""], Feature()))  # a network needs a column
-            elif new:
-                self._add_features(new)
-            self.learn_labelled(_row(x, self.names), np.array([y]), np.array([w]))
+        # Sorted, so that the order within a row cannot matter.
+        new = {name: x[name] for name in sorted(x.keys() - set(self.names), key=repr)}
+        if not self.names:
+            self.start(dict.fromkeys(new or [""], Feature()))  # a network needs a column
+        elif new:
+            self._add_features(new)
+        self.learn_labelled(_row(x, self.names), np.array([y]), np.array([w]))
 
+    @locked
     def predict_proba_one(self, x: Mapping[Any, float], **_: Any) -> dict[Any, float]:
-        with self._lock:
-            logit = float(self.logits(_row(x, self.names))[0]) if self.names else 0.0
+        logit = float(self.logits(_row(x, self.names))[0]) if self.names else 0.0
         probability = (1 + math.tanh(logit / 2)) / 2
         return {False: 1 - probability, True: probability}
 
     def predict_one(self, x: Mapping[Any, float], **_: Any) -> bool:
         return self.predict_proba_one(x)[True] > 0.5
-
-    def __getstate__(self) -> Any:
-        with self._lock:
-            return copy.deepcopy(super().__getstate__())
 
     def _add_features(self, first_values: Mapping[Any, float]) -> None:
         """Widen the network, keeping all that it has learned."""

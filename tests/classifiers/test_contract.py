@@ -48,6 +48,13 @@ def test_it_can_be_cloned_and_pickled():
     assert answers[0] == answers[1] == answers[2]
 
 
+def test_a_clone_can_keep_what_was_learned():
+    model = NeuralClassifier()
+    for x, y in exclusive_or(100):
+        model.learn_one(x, y)
+    assert model.clone(include_attributes=True).predict_proba_one(x) == model.predict_proba_one(x)
+
+
 def test_features_go_by_name_and_may_be_missing():
     model = NeuralClassifier()
     for x, y in exclusive_or(100):
