@@ -100,22 +100,6 @@ class Clock:
             placed.append(self.timestamps[-1])
         return np.array(placed), rewinds
 
-    def check_order(self, times: NDArray[np.float64]) -> None:
-        """Refuse a batch that is plainly not in time order, of which most would be late."""
-        tolerated = len(times) // 4 + 3
-        if np.count_nonzero(times < np.maximum.accumulate(times)) <= tolerated:
-            return
-        # Messages that are only a little late, or only behind a wrong date, do no harm.
-        low, high = np.quantile(times, [0.2, 0.8])
-        placed, rewinds = Clock().advance_many(times)
-        displaced = np.count_nonzero(placed - times > (high - low) / 20)
-        if displaced > tolerated or displaced + len(rewinds) > 1.5 * tolerated:
-            how = "newest first" if (np.diff(times) <= 0).all() else "not in time order"
-            raise ValueError(
-                f"the messages are {how}, so most would be learned at the wrong time: "
-                "sort them by time, or pass them through read_log, which does"
-            )
-
     def trusted(self, time: float) -> float:
         """How far the stream has surely come, once it is at `time`: not past a fresh, wild leap."""
         timestamps = [*self.timestamps, time] if time > self.now else self.timestamps
@@ -173,6 +157,23 @@ class Clock:
         if evidence > 0:
             self.skew = max(lead, (lead + self.skew) / 2) if self.evidence else lead
         self.evidence = min(max(self.evidence + evidence, 0), _MOST_EVIDENCE)
+
+
+def check_order(times: NDArray[np.float64]) -> None:
+    """Refuse a batch that is plainly not in time order, of which most would be late."""
+    tolerated = len(times) // 4 + 3
+    if np.count_nonzero(times < np.maximum.accumulate(times)) <= tolerated:
+        return
+    # Messages that are only a little late, or only behind a wrong date, do no harm.
+    low, high = np.quantile(times, [0.2, 0.8])
+    placed, rewinds = Clock().advance_many(times)
+    displaced = np.count_nonzero(placed - times > (high - low) / 20)
+    if displaced > tolerated or displaced + len(rewinds) > 1.5 * tolerated:
+        how = "newest first" if (np.diff(times) <= 0).all() else "not in time order"
+        raise ValueError(
+            f"the messages are {how}, so most would be learned at the wrong time: "
+            "sort them by time, or pass them through read_log, which does"
+        )
 
 
 def is_wild(timestamps: Sequence[float], place: int, start: float) -> bool:

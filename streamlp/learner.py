@@ -10,7 +10,7 @@ import numpy as np
 
 from streamlp import checks
 from streamlp.classifiers import NeuralClassifier
-from streamlp.clock import Clock
+from streamlp.clock import Clock, check_order
 from streamlp.compiled import Array
 from streamlp.engine import Engine, numbered
 from streamlp.features.stage import DESCRIBE, KEEP, NORMALISE
@@ -175,7 +175,7 @@ class Learner(Lockable):
         messages = Messages(src, dst, given, weight)
         is_sorted = not (np.diff(given, prepend=self.clock) < 0).any()
         if not is_sorted:
-            self._clock.check_order(given)
+            check_order(given)
         if not is_sorted or given.max(initial=-math.inf) >= self._next_sweep:
             check_ids(src, dst)  # now, since neither a sweep nor a rewind can be undone
         scores, start = [np.empty(0)], 0

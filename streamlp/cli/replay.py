@@ -42,7 +42,7 @@ Frozen = Annotated[
     bool | None,
     in_panel(
         "Evaluation",
-        "Whether the classifier stops learning for the scored part.",
+        "Whether the classifier stops learning: at 70% under dyglib and tgb, else for the part.",
         "--frozen/--learning",
         show_default="frozen under dyglib and tgb",
     ),

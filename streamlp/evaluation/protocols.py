@@ -59,6 +59,7 @@ def evaluate(
     log = read_log(source)
     if model is None:
         model = LinkPredictor(self_links=protocol in PUBLISHED)
+    log.check_kinds(model.bipartite)
     options: dict[str, Any] = {"part": part, "watcher": watcher}
     if model.frozen and frozen is False:
         raise ValueError("the model is frozen, so it cannot go on learning")

@@ -128,6 +128,7 @@ def sweep(
     varied = combinations(grid or {}, fixed, len(seeds))
 
     log = read_log(source)
+    log.check_kinds(all((fixed | own)["bipartite"] for own in varied))
     find_part(part, log.time_quantile)
     if protocol in PUBLISHED and any((b.src == b.dst).any() for b in log.batches()):
         fixed["self_links"] = True  # as these protocols score them

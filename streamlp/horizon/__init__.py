@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 
 from streamlp import checks
+from streamlp.clock import check_order
 from streamlp.compiled import Array
 from streamlp.estimator import Estimator
 from streamlp.features.selection import FeatureChoice
 from streamlp.graph.records import NONE
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.ids import Id, Side, check_ids
+from streamlp.locking import Lockable, locked
 from streamlp.measures.neighbourhood import as_known
 from streamlp.predictor import LinkPredictor
 from streamlp.times import Duration, Time
 
 
-class HorizonPredictor(Estimator):
+class HorizonPredictor(Lockable, Estimator):
     """Learns from a stream whether two unlinked nodes will exchange a message within `horizon`.
 
     After each timestamp it draws a few unlinked pairs, and learns from each one horizon later.
@@ -84,6 +86,7 @@ class HorizonPredictor(Estimator):
         """Learn one message. One older than the clock is learned at the clock's time."""
         self.learn_many([src], [dst], [time], [weight])
 
+    @locked
     def learn_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> None:
         """Learn messages in time order, with the same result as one at a time."""
         weight = 1.0 if weight is None else weight
@@ -91,10 +94,12 @@ class HorizonPredictor(Estimator):
         src, dst = checks.id_list(src), checks.id_list(dst)
         times, weights = checks.time_array(time), checks.weight_array(weight)
         check_ids(src, dst)
-        starts = np.unique(np.maximum.accumulate(times), return_index=True)[1].tolist()
+        check_order(times)
+        starts = np.flatnonzero(np.diff(times, prepend=-np.inf)).tolist()
         for start, stop in pairwise([*starts, len(times)]):
             self._forecaster.reach(times[start])
             self._model.learn_many(*(column[start:stop] for column in (src, dst, times, weights)))
+            self._forecaster.review_leap()
 
     def score_one(self, src: Id, dst: Id, time: Time | None = None) -> float:
         """The probability of a message between the two, either way, within the horizon of `time`.
@@ -104,6 +109,7 @@ class HorizonPredictor(Estimator):
         """
         return float(self.score_many([src], [dst], time)[0])
 
+    @locked
     def score_many(self, src: Any, dst: Any, time: Any = None) -> Array:
         """`score_one` for sequences or arrays; scalars are repeated."""
         queries = self._model.queries(src, dst, time)
@@ -116,13 +122,15 @@ class HorizonPredictor(Estimator):
             scores[later] = self._score(queries[later])
         return scores * queries["weight"]
 
+    @locked
     def freeze(self) -> None:
         """Stop the classifier from learning. The graph goes on taking messages."""
         self._forecaster.frozen = True
 
-    def forget(self, node: Id, side: Side | None = None) -> None:
-        """Remove an id with its links, its history and its pending pairs, if it is known."""
-        self._forecaster.forget(node, side)
+    @locked
+    def forget(self, node: Id, side: Side | None = None) -> bool:
+        """Remove an id with its links, its history and its pending pairs. Was it there?"""
+        return self._forecaster.forget(node, side)
 
     def _score(self, queries: Array) -> Array:
         forecaster, known = self._forecaster, as_known(self._model.graph, queries)

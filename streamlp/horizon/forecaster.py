@@ -1,5 +1,6 @@
 """Asking the horizon question of a graph as it grows, and learning each answer when it is due."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from streamlp.predictor import LinkPredictor
 from streamlp.times import Duration, duration
 
 MOST_PENDING = 500_000  # pairs. Towards this many, fewer senders are drawn for.
+_LONG_LEAP = 1 / 8  # of the horizon: a shorter one could settle only a few labels too soon
 
 OnDrawn = Callable[[float, Array, Array], Array | None]
 OnReleased = Callable[[Array, Array], None]
@@ -52,6 +54,7 @@ class Forecaster:
         self._on_drawn: OnDrawn | None = None
         self._on_released: OnReleased | None = None
         self._linked_weight = self._total_weight = 0.0
+        self._leap: tuple[float, dict[str, Any]] | None = None  # its end, and the state before it
 
     @property
     def base_rate(self) -> float:
@@ -70,7 +73,7 @@ class Forecaster:
         try:
             yield
         finally:
-            self._on_drawn = self._on_released = None
+            self._on_drawn = self._on_released = self._leap = None
             without_notes = (batch._replace(notes=None) for batch in self.pending)
             self.pending = SortedKeyList(without_notes, self.pending.key)
 
@@ -78,7 +81,19 @@ class Forecaster:
         """The next message is at `time`, so every label due before it is settled."""
         if time > self.model.clock:
             self.close_timestamp()
+            is_long = time - self.model.clock > _LONG_LEAP * self.horizon
+            if is_long and not self._leap and self.model.trusted_time(time) < time:
+                self._leap = time, self._learned_so_far()
             self._release(math.nextafter(time, -math.inf))
+
+    def review_leap(self) -> None:
+        """A leap in time settles every label. Take that back if it proves to be a wrong date."""
+        if self._leap:
+            time, before = self._leap
+            if self.model.clock < time:
+                vars(self).update(before, _leap=None)
+            elif self.model.trusted_time() >= time:
+                self._leap = None
 
     def close_timestamp(self) -> None:
         model, waiting = self.model, self.model.engine.waiting
@@ -107,17 +122,23 @@ class Forecaster:
         """Queries about drawn pairs, which see all of the newest timestamp."""
         return numbered(pairs["src"], pairs["dst"], math.nextafter(self.model.clock, math.inf))
 
-    def forget(self, node: Id, side: Side | None) -> None:
-        """Remove a node from the graph and from the pending pairs."""
+    def forget(self, node: Id, side: Side | None) -> bool:
+        """Remove a node from the graph and from the pending pairs. Was it there?"""
         number = self.model.ids.number(node, "dst" if side == "dst" else "src")
         queries = [self._queries(batch) for batch in self.pending]
-        self.model.forget(node, side)
+        was_there, self._leap = self.model.forget(node, side), None
         batches, self.pending = self.pending, SortedKeyList(key=self.pending.key)
         for batch, ends in zip(batches, queries, strict=True):
             kept = ((ends["src"] != number) & (ends["dst"] != number)) | (number < 0)
             columns: list[Any] = [None if column is None else column[kept] for column in batch[1:]]
             self.pending.add(Pending(batch.due, *columns))
         self.n_pending = sum(len(batch.ids) for batch in self.pending)
+        return was_there
+
+    def _learned_so_far(self) -> dict[str, Any]:
+        counts = ("n_pending", "n_labels", "_linked_weight", "_total_weight")
+        copies = {"classifier": copy.deepcopy(self.classifier), "pending": self.pending.copy()}
+        return copies | {name: getattr(self, name) for name in counts}
 
     def _draw(self, senders: Array) -> None:
         model, most = self.model, 2 * TRIES * len(senders)

@@ -1,6 +1,7 @@
 import copy
 import pickle
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -108,3 +109,35 @@ def test_iterators_score_as_lists_do():
     scores = model.score_many(iter(src), iter(dst)).tolist()
     assert scores == model.score_many(src, dst).tolist()
     assert [score > 0 for score in scores] == [True, False, True]
+
+
+def test_a_wild_timestamp_settles_no_label():
+    stream, models = simulate(2000), [HorizonPredictor("2d"), HorizonPredictor("2d")]
+    for model, odd_time in zip(models, (stream.time[999], 4070908800), strict=True):
+        model.learn_many(*stream.take(slice(1000)))
+        model.learn_one(1, 2, odd_time)
+        model.learn_many(*stream.take(slice(1000, 1005)))
+    clean, disturbed = models
+    assert disturbed.n_labels == clean.n_labels
+    assert disturbed.score_one("x", "y") == clean.score_one("x", "y")
+    assert disturbed.n_pending == pytest.approx(clean.n_pending, rel=0.05)
+    disturbed.learn_one(1, 2, stream.time[-1] + 3e8)
+    assert disturbed.n_pending == 0
+
+
+def test_an_unsorted_batch_is_refused():
+    model = HorizonPredictor()
+    with pytest.raises(ValueError, match="newest first"):
+        model.learn_many(*simulate(100).take(slice(None, None, -1)))
+    assert model.n_messages == 0
+
+
+def test_threads_get_the_answers_that_one_would():
+    model = HorizonPredictor("2d")
+    model.learn_many(*simulate(1500))
+
+    def ask(id):
+        return model.score_many(id, range(50)).tolist()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, range(50))) == list(map(ask, range(50)))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamlp import LinkPredictor, evaluate, read_log
+from streamlp import LinkPredictor, evaluate, read_log, sweep
 from streamlp.messages import Messages
 from streamlp.reading import ids
 from streamlp.spelling import canonical
@@ -140,3 +140,11 @@ def test_naming_the_columns_does_not_make_two_kinds_one(read):
     log = read("user,thread,time\n1,1,5\n", src_column="user", dst_column="thread")
     with pytest.raises(ValueError, match="'user' and 'thread'"):
         log.check_kinds(bipartite=False)
+
+
+@pytest.mark.parametrize("run", [evaluate, sweep])
+def test_python_refuses_to_take_a_user_for_an_item_too(run):
+    table = {"user_id": [1, 2, 3] * 5, "item_id": [2, 3, 1] * 5, "timestamp": range(15)}
+    with pytest.raises(ValueError, match="bipartite=True"):
+        run(table)
+    assert run(table, model=LinkPredictor(bipartite=True)).protocol == "next"
