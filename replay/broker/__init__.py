@@ -40,7 +40,11 @@ def install() -> None:
 
 
 class Broker:
-    """With `secure`, it also listens for SASL over TLS, as USER and PASSWORD."""
+    """With `secure`, it also listens for SASL over TLS, as USER and PASSWORD.
+
+    It is then set up as a company's might be: USER has only the rights that it is given, and
+    groups need longer sessions than by default.
+    """
 
     def __init__(self, folder: Path, port: int | None = None, secure: bool = False) -> None:
         self.folder = folder
@@ -92,6 +96,9 @@ class Broker:
             "ssl.keystore.type": "PKCS12",
             "ssl.keystore.location": str(keys),
             "ssl.keystore.password": PASSWORD,
+            "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+            "super.users": "User:ANONYMOUS",
+            "group.min.session.timeout.ms": 10_000,
             "sasl.enabled.mechanisms": "PLAIN",
             "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} user_{USER}="{PASSWORD}";',
         }

@@ -1,6 +1,7 @@
 """Running the service as a user would, for its tests, its soak and its benchmark."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -40,7 +41,9 @@ class Command:
     def __init__(self, arguments: Iterable[Any], log: Path, **launch: Any) -> None:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        token = launch.get("env", os.environ).get("STREAMLP_TOKEN")
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self.http = httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
         self._log = log
         program = launch.pop("program", ["-m", "streamlp"])
         line = [sys.executable, *program, *map(str, arguments), "--port", str(port)]

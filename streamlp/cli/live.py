@@ -27,7 +27,7 @@ def replay_live(
     model, log = start.open()
     budget = AlertBudget(outputs.alert_share) if outputs.alert_share else AlertBudget()
     graph = LiveGraph(model, budget)
-    replay = LiveReplay(graph, start.name + (f" at {speed:,g}×" if speed else ""))
+    replay = LiveReplay(graph, start.name + (f" at {speed:,g}×" if speed else ""), outputs.save)
     process.show_logs()
     warm_up()
     stopping = process.stop_on_signals()

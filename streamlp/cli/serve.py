@@ -78,7 +78,10 @@ def serve(
     undirected: shared.Undirected = False,
     bipartite: shared.Bipartite = False,
     self_links: shared.SelfLinks = False,
-    retention: shared.Retention = None,
+    retention: Annotated[
+        str | None,
+        _model(metavar="PERIOD", help=f"{shared.RETENTION_HELP} It stays until changed, or none."),
+    ] = None,
     seed: shared.Seed = None,
     port: Annotated[
         int | None,
@@ -111,7 +114,6 @@ def serve(
     from streamlp.service.settings import Settings, Topics
     from streamlp.times import duration
 
-    others = {"seed": seed or None, "retention": retention}  # --seed 0 is the default, restated
     settings = Settings(
         kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file),
         Topics(topic, output_topic, dead_letter_topic or f"{output_topic}.rejected"),
@@ -129,7 +131,9 @@ def serve(
             grace=0.0 if grace in ("0", "0s") else duration(grace, "--grace"),
             idle=duration(idle, "--idle"),
         ),
-        model=shared.given_settings(undirected, bipartite, self_links, **others),
+        # --seed 0 is the default, restated.
+        model=shared.given_settings(undirected, bipartite, self_links, seed=seed or None),
+        retention=retention,
         snapshot=from_snapshot,
         allow_pickle=allow_pickle,
         alert_budget=alert_budget,

@@ -52,15 +52,18 @@ def make_app(backend: Backend, access: Access) -> FastAPI:
     async def token(bearer: Bearer) -> None:
         if access.token is None:
             raise HTTPException(403, "this needs a service started with STREAMLP_TOKEN set")
-        if bearer is None or not access.accepts(bearer.credentials):
+        if bearer is None:
             detail = "send the token, as Authorization: Bearer TOKEN"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        if not access.accepts(bearer.credentials):
+            challenge = {"WWW-Authenticate": 'Bearer error="invalid_token"'}
+            raise HTTPException(401, "the token is wrong", challenge)
 
     # FastAPI's own documentation pages would run scripts from other sites.
     app = FastAPI(
         title="streamlp", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan
     )
-    readers = [] if access.local else [Depends(token)]
+    readers = [] if access.token is None else [Depends(token)]
     app.include_router(asking_routes(backend), dependencies=readers)
     app.include_router(_watching_routes(backend, monitor), dependencies=readers)
     app.include_router(forgetting_route(backend), dependencies=[Depends(token)])
@@ -127,14 +130,16 @@ def _watching_routes(backend: Backend, monitor: Monitor) -> APIRouter:
         """What the live page shows: this copy, and one of its graphs (by default the busiest)."""
         progress, graphs = backend.progress(), backend.graphs()
         keys = sorted(graphs, key=lambda key: -graphs[key].counts.messages)
-        shown = graph or next(iter(keys), None)
+        shown = backend.graph(graph) if graph else graphs[keys[0]] if keys else None
+        key = next((key for key in keys if graphs[key] is shown), graph)  # in its own spelling
         return {
             "source": backend.source,
             **progress._asdict(),
             "rejected": sum(progress.rejected.values()),
+            "skew": progress.skew and progress.skew._asdict(),
             "history": list(monitor.history),
             "graphs": keys[:LISTED_GRAPHS],
-            "graph": None if shown is None else _describe(shown, backend.graph(shown)),
+            "graph": None if shown is None else _describe(key, shown),
         }
 
     return router

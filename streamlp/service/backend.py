@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from streamlp.ids import Side
 from streamlp.service.live_graph import LiveGraph
+from streamlp.service.skew import Skew
 
 
 class Progress(NamedTuple):
@@ -12,6 +13,7 @@ class Progress(NamedTuple):
     lag: int = 0  # records not yet read
     held: int = 0  # messages in reorder buffers
     rejected: Mapping[int, int] = {}  # records set aside, by shard
+    skew: Skew | None = None  # of a partition that keeps the others' messages waiting
 
 
 class NotReady(Exception):
@@ -41,5 +43,5 @@ class Backend(Protocol):
     def graph(self, key: str) -> LiveGraph:
         """The graph, or one of the exceptions above."""
 
-    def forget(self, key: str, id: str, side: Side | None) -> None:
-        """Returns only when the id is gone for good."""
+    def forget(self, key: str, id: str, side: Side | None) -> bool:
+        """Whether the id was there. Returns only when it is gone for good."""

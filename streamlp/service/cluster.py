@@ -1,29 +1,19 @@
-"""Kafka clients with safe settings, and their failures in plain words."""
+"""Kafka clients with safe settings, and the first contact with the brokers and their topics."""
 
 import logging
+import re
 import ssl
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
-from kafka.net.compat import KafkaNetClient
+from kafka.net import KafkaNetClient
 
 log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 5
-# Trying again cannot mend these.
-_LASTING = (
-    errors.AuthorizationError,
-    errors.CorruptRecordError,
-    errors.InvalidTransactionTimeoutError,
-    errors.MessageSizeTooLargeError,
-    errors.UnsupportedCodecError,
-    errors.UnsupportedVersionError,
-)
 
 
 @dataclass(frozen=True)
@@ -42,13 +32,13 @@ class Cluster:
         """Also the first contact, so it says why the brokers cannot be reached."""
         # The client raises the same timeout for every cause, and only logs the cause itself.
         causes = _LoggedErrors()
-        logging.getLogger("kafka.net.manager").addHandler(causes)
+        logging.getLogger("kafka").addHandler(causes)
         try:
             return KafkaAdminClient(**self._settings(), request_timeout_ms=10_000)
         except errors.KafkaTimeoutError:
             raise ConnectionError(self._unreachable(causes.errors)) from None
         finally:
-            logging.getLogger("kafka.net.manager").removeHandler(causes)
+            logging.getLogger("kafka").removeHandler(causes)
 
     def consumer(self, **settings: Any) -> KafkaConsumer:
         safe = {
@@ -97,17 +87,34 @@ class Cluster:
             if hung_up or isinstance(cause, errors.SaslAuthenticationFailedError):
                 advice = "check the password, --user and --sasl"
                 return f"{self.brokers} refused the login of {self.user!r}: {advice}"
-            if "CERTIFICATE_VERIFY_FAILED" in str(cause):
-                return f"the certificate of {self.brokers} is not trusted; see --ca-file ({cause})"
+            if failed := re.search(r"certificate verify failed: (.*?)\.? \(_ssl", str(cause)):
+                reason = failed[1]
+                return f"the certificate of {self.brokers} {self._remedy(reason)} ({reason})"
         answer = f" ({causes[0]})" if causes else ""
         return f"cannot reach Kafka at {self.brokers}: check the address, --tls and --sasl{answer}"
 
+    def _remedy(self, reason: str) -> str:
+        """For OpenSSL's reason to refuse a certificate."""
+        if "mismatch" in reason:
+            return "is for another host: give --brokers a name that it lists"
+        if re.search("expired|not yet valid", reason):
+            return "or of its CA is out of date: renew it, or correct this machine's clock"
+        if re.search("key usage|key identifier|basic constraints|critical", reason, re.IGNORECASE):
+            return (
+                "or of its CA breaks RFC 5280, which Python checks from 3.13 on: issue it again"
+                " with the extension, for a CA keyUsage=critical,keyCertSign, or use Python 3.12"
+            )
+        if self.ca_file:
+            return f"is not vouched for by {self.ca_file}: that must hold its CA, up to the root"
+        return "is not trusted; see --ca-file"
+
 
 class _RetryingClient(KafkaNetClient):
-    """kafka-python 3.0.13's producer retries a transactional request if `await_ready` is false.
+    """kafka-python's producer retries a transactional request if `await_ready` is false.
 
     If it raises instead, as it does while a broker is down, the request is dropped and its
-    transaction never ends.
+    transaction never ends. No setting mends that, and `await_ready` is no documented interface,
+    so pyproject.toml keeps kafka-python below 3.1.
     """
 
     def await_ready(self, node_id: Any, timeout_ms: int = 30_000) -> bool:
@@ -127,26 +134,6 @@ class _LoggedErrors(logging.Handler):
         self.errors += [item for item in record.args or () if isinstance(item, BaseException)]
 
 
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Turns the client's errors into those that the command line prints as one line."""
-    try:
-        yield
-    except errors.KafkaError as error:
-        raise ConnectionError(f"Kafka: {error}") from error
-
-
-@contextmanager
-def riding_out_trouble() -> Iterator[None]:
-    """Only logs a failure that may be over when the caller tries again."""
-    try:
-        yield
-    except (errors.KafkaError, TimeoutError) as error:
-        if isinstance(error, _LASTING):
-            raise
-        log.warning("Trying again after trouble with Kafka: %r", error)
-
-
 class Topic(NamedTuple):
     id: str  # differs from that of a deleted topic of the same name
     partitions: int
@@ -159,6 +146,8 @@ def find_topic(admin: KafkaAdminClient, name: str) -> Topic | None:
         return None
     if error is errors.InvalidTopicError:
         raise ValueError(f"{name!r} is no topic name: use letters, digits, '.', '_' and '-'")
+    if error is errors.TopicAuthorizationFailedError:
+        raise PermissionError(f"this user has no right to the topic {name}")
     if error is not errors.NoError:
         raise error(name)
     return Topic(topic["topic_id"], len(topic["partitions"]))
@@ -169,11 +158,25 @@ def ensure_topic(
 ) -> Topic:
     """The topic, created with the brokers' default replication if it is missing."""
     if find_topic(admin, name) is None:
-        with suppress(errors.TopicAlreadyExistsError):  # another copy was quicker
-            admin.create_topics({name: {"num_partitions": partitions, "configs": configs or {}}})
+        wanted = {name: {"num_partitions": partitions, "configs": configs or {}}}
+        (result,) = admin.create_topics(wanted, raise_errors=False)["topics"]
+        error = errors.for_code(result["error_code"])
+        if error is errors.NoError:
             log.info("Created the topic %s.", name)
+        elif error is not errors.TopicAlreadyExistsError:  # another copy was quicker
+            task = f"create the missing topic {name}"
+            raise refusal(task, "Create", error(result["error_message"]))
         admin.wait_for_topics([name])
     topic = find_topic(admin, name)
     if topic is None:
         raise errors.UnknownTopicOrPartitionError(name)
     return topic
+
+
+def refusal(task: str, right: str, error: errors.KafkaError) -> Exception:
+    """What to raise for the brokers' answer to a change of a topic."""
+    if isinstance(error, errors.AuthorizationError):
+        return PermissionError(
+            f"this user may not {task}: grant it {right} on the topic, or do that yourself"
+        )
+    return error if error.retriable else ValueError(f"cannot {task}: {error}")

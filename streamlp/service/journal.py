@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 import msgspec
-from kafka import OffsetAndMetadata, TopicPartition, errors
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 
 from streamlp.service.background import Background
 from streamlp.service.cluster import Cluster
@@ -13,9 +13,8 @@ from streamlp.service.folder import Checkpoint
 from streamlp.service.outputs import Output
 from streamlp.service.settings import Topics
 from streamlp.service.shard import Step
+from streamlp.service.stored import StoredStep, decode, pack, unpack
 
-# Steps are deleted once a checkpoint covers them, and must never expire before.
-JOURNAL_CONFIGS = {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
 TRANSACTION_SECONDS = 60
 
 _PIECE = 200_000  # bytes; a step takes as many records as it needs
@@ -63,7 +62,7 @@ class Journal:
         # Appending first gives the reading a known last record to reach.
         self.append(Step(), [])
         end = self.end()
-        decode = msgspec.json.Decoder(Step).decode
+        source = f"the journal {self._topics.journal}"
         pieces = []
         with closing(self._cluster.consumer()) as consumer:
             consumer.assign([self._place])
@@ -77,7 +76,7 @@ class Journal:
                         raise Superseded
                     pieces.append(record.value)
                     if record.key == _LAST_PIECE:
-                        yield decode(b"".join(pieces))
+                        yield unpack(decode(b"".join(pieces), StoredStep, source))
                         pieces.clear()
                 start = batch[-1].offset + 1
 
@@ -87,7 +86,7 @@ class Journal:
 
     def _commit(self, step: Step, outputs: list[Output]) -> int:
         producer, began = self._producer, time.time()
-        entry = msgspec.json.encode(step)
+        entry = msgspec.json.encode(pack(step))
         offsets = {
             TopicPartition(self._topics.input, partition): OffsetAndMetadata(offset)
             for partition, offset in step.positions.items()
@@ -121,19 +120,27 @@ class Journal:
         ]
 
 
-def check_reach(cluster: Cluster, topics: Topics, shard: int, saved: Checkpoint | None) -> None:
-    """Refuses a state folder that this journal does not continue, before any writer is stopped."""
+def first_step(prober: KafkaConsumer, topics: Topics, shard: int, saved: Checkpoint | None) -> int:
+    """The offset from which to repeat the journal. `prober` reads uncommitted.
+
+    Refuses a state folder that this journal does not continue, before any writer is stopped.
+    """
     place = TopicPartition(topics.journal, shard)
-    with closing(cluster.consumer(isolation_level="read_uncommitted")) as consumer:
-        first = consumer.beginning_offsets([place])[place]
-        end = consumer.end_offsets([place])[place]
-    if (saved.journal_offset < first) if saved else (end > 0):
+    first, end = prober.beginning_offsets([place])[place], prober.end_offsets([place])[place]
+    # At the checkpoint's own offset lies no step, but the marker of the last commit.
+    if (saved.journal_offset + 1 < first) if saved else (end > 0):
+        expired = (
+            f". Or else {topics.journal} once had a retention, which has deleted steps: then start"
+            " afresh, with a new --state and --output-topic"
+        )
         raise ValueError(
             f"{topics.output} has been written from another state folder, or from a later state of"
             " this one: give that folder as --state, or choose a new --output-topic"
+            + (expired if saved else "")
         )
     if saved and saved.journal_offset > end:
         raise ValueError(
             f"the topic {topics.journal} lacks steps that the state folder has seen: it has been"
             " deleted or has lost data. Start afresh, with a new --state and --output-topic"
         )
+    return int(max(first, saved.journal_offset)) if saved else 0

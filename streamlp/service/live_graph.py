@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -17,7 +17,9 @@ from streamlp.ids import Side, text_of
 from streamlp.messages import Messages
 from streamlp.predictor import LinkPredictor
 from streamlp.snapshot import read_notes
+from streamlp.times import duration
 
+NO_RETENTION = "none"
 RECENT_ALERTS = 50
 _RANKING_SHARE = 0.03  # of the wall clock
 _TURN = 2000  # messages learned while queries wait
@@ -96,18 +98,45 @@ class LiveGraph:
 
     def recent_alerts(self) -> list[Alert]:
         with self._lock:
+            self._keep_alerts(self._is_retained)
             return list(reversed(self._alerts))
 
-    def involves(self, message: Any, id: str, side: Side | None) -> bool:
-        sides = [side] if side and self.model.bipartite else ["src", "dst"]
-        return any(text_of(getattr(message, end)) == id for end in sides)
-
-    def forget(self, id: str, side: Side | None) -> None:
+    def retain(self, period: str) -> bool:
+        """Sets the model's retention, and says whether that is a change."""
         with self._lock:
-            self.model.forget(id, side)
-            kept = (alert for alert in self._alerts if not self.involves(alert, id, side))
-            self._alerts = deque(kept, maxlen=RECENT_ALERTS)
+            before = self.model.retention
+            self.model.retention = None if period == NO_RETENTION else period
+            return self.model.retention != before
+
+    def sides(self, side: Side | None) -> list[Side]:
+        """The ends of a message at which an id of this side can be."""
+        return [side] if side and self.model.bipartite else ["src", "dst"]
+
+    def involves(self, message: Any, id: str, side: Side | None) -> bool:
+        return any(text_of(getattr(message, end)) == id for end in self.sides(side))
+
+    def check_side(self, side: Side | None) -> None:
+        if self.model.bipartite and side is None:
+            raise ValueError("the graph is bipartite, so give the id's side: src or dst")
+
+    def forget(self, id: str, side: Side | None) -> bool:
+        """Whether the id was there."""
+        self.check_side(side)
+        with self._lock:
+            was_there = self.model.forget(id, side)
+            self._keep_alerts(lambda alert: not self.involves(alert, id, side))
             self.counts = self._count()
+        return was_there
+
+    def _keep_alerts(self, is_kept: Callable[[Alert], bool]) -> None:
+        self._alerts = deque(filter(is_kept, self._alerts), maxlen=RECENT_ALERTS)
+
+    def _is_retained(self, alert: Alert) -> bool:
+        """By age too, since a link may be dropped without its ids, and a dropped id may return."""
+        model = self.model
+        if model.retention and alert.time < model.clock - duration(model.retention):
+            return False
+        return model.ids.number(alert.src) >= 0 and model.ids.number(alert.dst, "dst") >= 0
 
     def _count(self) -> Counts:
         model, alerts = self.model, self.budget.n_flagged

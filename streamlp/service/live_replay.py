@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterable
+from pathlib import Path
 from threading import Event
 
 from streamlp.ids import Side
 from streamlp.messages import Messages
-from streamlp.service.backend import Progress, UnknownGraph
+from streamlp.service.backend import NotReady, Progress, UnknownGraph
 from streamlp.service.live_graph import LiveGraph
 from streamlp.service.records import ONLY_GRAPH
 
@@ -14,9 +15,10 @@ log = logging.getLogger(__name__)
 
 
 class LiveReplay:
-    def __init__(self, graph: LiveGraph, source: str) -> None:
+    def __init__(self, graph: LiveGraph, source: str, file: Path | None = None) -> None:
         self.source = source
         self._graph = graph
+        self._file = file  # where the model is saved
 
     def run(self, pieces: Iterable[Messages], stopping: Event) -> None:
         """Learns each piece as it comes, and then goes on answering until it is stopped."""
@@ -38,5 +40,12 @@ class LiveReplay:
             raise UnknownGraph("a replay has one graph")
         return self._graph
 
-    def forget(self, key: str, id: str, side: Side | None) -> None:
-        self.graph(key).forget(id, side)
+    def forget(self, key: str, id: str, side: Side | None) -> bool:
+        was_there = self.graph(key).forget(id, side)
+        if self._file:  # which may have the id from an earlier run, even if the model has not
+            try:
+                self._graph.save(self._file)
+            except OSError as error:
+                cause = f"the id is gone from the model, but not from its file: {error.strerror}"
+                raise NotReady(f"{cause}; send it again") from error
+        return was_there

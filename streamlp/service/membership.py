@@ -5,27 +5,32 @@ Safety does not rest on it: whoever opens a shard stops that shard's previous ow
 
 from contextlib import suppress
 
+from kafka import KafkaConsumer, errors
 from kafka.coordinator.assignors.sticky.sticky_assignor import StickyPartitionAssignor
 from kafka.structs import MemberState
 
 from streamlp.service.settings import Settings
 
+# Brokers refuse a timeout outside their limits without naming them. By default they take the first.
+_SESSION_SECONDS = (6, 10, 20, 45, 120, 300)
+
 
 class Membership:
     def __init__(self, settings: Settings) -> None:
-        self._member = settings.cluster.consumer(
-            group_id=settings.topics.group,
-            partition_assignment_strategy=[StickyPartitionAssignor],
-            session_timeout_ms=6000,  # the least that brokers allow by default
-            heartbeat_interval_ms=500,
-            metadata_max_age_ms=5000,  # so that new partitions are soon noticed
-            auto_offset_reset="latest",
-        )
-        self._member.subscribe([settings.topics.input])
+        self._settings = settings
+        self._untried = list(_SESSION_SECONDS)
+        self._member = self._join()
 
     def shards(self) -> set[tuple[int, ...]] | None:
         """None while the group has not settled."""
-        self._member.poll(timeout_ms=200, max_records=1)
+        try:
+            self._member.poll(timeout_ms=200, max_records=1)
+        except errors.InvalidSessionTimeoutError:
+            if not self._untried:
+                raise
+            self.close()
+            self._member = self._join()
+            return None
         places = self._member.assignment()
         with suppress(KeyError):  # the group has moved on meanwhile
             self._member.pause(*places)  # each shard reads its partition for itself
@@ -35,3 +40,15 @@ class Membership:
 
     def close(self) -> None:
         self._member.close(autocommit=False, timeout_ms=2000)
+
+    def _join(self) -> KafkaConsumer:
+        member = self._settings.cluster.consumer(
+            group_id=self._settings.topics.group,
+            partition_assignment_strategy=[StickyPartitionAssignor],
+            session_timeout_ms=1000 * self._untried.pop(0),
+            heartbeat_interval_ms=500,
+            metadata_max_age_ms=5000,  # so that new partitions are soon noticed
+            auto_offset_reset="latest",
+        )
+        member.subscribe([self._settings.topics.input])
+        return member

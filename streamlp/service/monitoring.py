@@ -53,6 +53,8 @@ class Monitor(Collector):
         yield GaugeMetricFamily("streamlp_messages_per_second", "In the last second.", rate)
         yield GaugeMetricFamily("streamlp_lag", "Input offsets not yet read.", progress.lag)
         yield GaugeMetricFamily("streamlp_held", "Messages in reorder buffers.", progress.held)
+        skew = progress.skew.seconds if progress.skew else 0
+        yield GaugeMetricFamily("streamlp_skew_seconds", "Of the partition waited for.", skew)
         # Labelled, so that a count that moves to another copy does not look like a rise or a reset.
         rejected = CounterMetricFamily("streamlp_rejected", "Records set aside.", labels=["shard"])
         for shard, count in progress.rejected.items():

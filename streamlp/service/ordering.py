@@ -10,6 +10,7 @@ from operator import attrgetter
 from sortedcontainers import SortedList
 
 from streamlp.service.records import Message
+from streamlp.service.skew import LEAST_SKEW, Skew
 
 _partition = attrgetter("partition")
 
@@ -20,7 +21,7 @@ class Patience:
 
     grace: float = 1.0  # event time by which a partition may be out of order
     idle: float = 0.5  # wall-clock silence after which a partition is no longer waited for
-    capacity: int = 50_000  # messages held for one partition
+    capacity: int = 50_000  # messages held for one partition, over all its graphs
 
 
 class ReorderBuffer:
@@ -79,6 +80,14 @@ class ReorderBuffer:
     def full(self) -> set[int]:
         """The partitions not to read for now. `due` makes room for the one that is waited for."""
         return {p for p, held in self._held.items() if held > self.patience.capacity}
+
+    def skew(self, read_until: Mapping[int, float]) -> Skew | None:
+        """The partition that is waited for, if it is far behind another."""
+        slowest, oldest, newest = self._slowest(read_until), self._messages[0], self._messages[-1]
+        if slowest is None or slowest == newest.partition:
+            return None
+        seconds = newest.time - max(oldest.time, self._reached(slowest))
+        return Skew(seconds, slowest) if seconds > self.patience.grace + LEAST_SKEW else None
 
     def _slowest(self, read_until: Mapping[int, float]) -> int | None:
         awaited = [

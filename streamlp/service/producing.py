@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from streamlp.messages import Messages
-from streamlp.service.cluster import Cluster, ensure_topic, plain_errors
+from streamlp.service.cluster import Cluster, ensure_topic
+from streamlp.service.trouble import plain_errors
 
 _UNCONFIRMED = 20_000  # records; the client itself would buffer without limit
 

@@ -56,6 +56,11 @@ class Forgetting(BaseModel):
     side: Literal["src", "dst"] | None = Field(None, description="Needed in a bipartite graph.")
 
 
+class Forgotten(BaseModel):
+    forgotten: str | None = Field(description="The id, or null if it was not there.")
+    known: bool = Field(description="Whether it was in the model or in a waiting message.")
+
+
 def asking_routes(backend: Backend) -> APIRouter:
     router = APIRouter()
 
@@ -102,13 +107,10 @@ def forgetting_route(backend: Backend) -> APIRouter:
     router = APIRouter()
 
     @router.post("/forget")
-    def forget(request: Forgetting, graph: GraphKey = ONLY_GRAPH) -> dict[str, str]:
+    def forget(request: Forgetting, graph: GraphKey = ONLY_GRAPH) -> Forgotten:
         """Answers once the id is gone from memory and from the state folder."""
-        if backend.graph(graph).model.bipartite and request.side is None:
-            raise ValueError("the graph is bipartite, so give the id's side: src or dst")
-        id = text_of(request.id)
-        backend.forget(graph, id, request.side)
-        return {"forgotten": id}
+        known = backend.forget(graph, text_of(request.id), request.side)
+        return Forgotten(forgotten=str(request.id) if known else None, known=known)
 
     return router
 

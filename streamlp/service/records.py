@@ -12,6 +12,7 @@ from msgspec import Meta
 
 from streamlp.checks import LEAST_WEIGHT, MOST_WEIGHT
 from streamlp.messages import Messages
+from streamlp.spelling import BLANKS
 from streamlp.times import SECONDS_PER_UNIT, TIME_LIMIT, seconds
 
 LARGEST_RECORD = 256 * 1024  # bytes
@@ -20,8 +21,10 @@ MOST_RECIPIENTS = 10_000
 ONLY_GRAPH = ""  # the key of the graph of a service without a graph key
 
 Id = str | int
+_INVISIBLE = "".join(blank for blank in BLANKS if not blank.isspace())
+_NOT_BLANK = rf"[^\s{_INVISIBLE}]"
 # These refuse all that the model would, so a message that is taken in can always be learned.
-_CheckedId = Annotated[str, Meta(min_length=1, max_length=LONGEST_ID, pattern=r"\S")] | int
+_CheckedId = Annotated[str, Meta(min_length=1, max_length=LONGEST_ID, pattern=_NOT_BLANK)] | int
 _CheckedIds = Annotated[list[_CheckedId], Meta(min_length=1, max_length=MOST_RECIPIENTS)]
 _CheckedWeight = Annotated[float, Meta(ge=LEAST_WEIGHT, le=MOST_WEIGHT)]
 

@@ -4,29 +4,26 @@ import logging
 import math
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from threading import Event
 
-from kafka import KafkaAdminClient, errors
+from kafka import KafkaAdminClient
 
 from streamlp.ids import Side
 from streamlp.service.backend import Elsewhere, NotReady, Progress, UnknownGraph
-from streamlp.service.cluster import (
-    Topic,
-    ensure_topic,
-    find_topic,
-    plain_errors,
-    riding_out_trouble,
-)
-from streamlp.service.folder import StateFolder
-from streamlp.service.journal import JOURNAL_CONFIGS, Superseded
+from streamlp.service.cluster import Topic, find_topic
+from streamlp.service.folder import MODEL_SETTINGS, StateFolder
+from streamlp.service.graph_keys import GraphKeys
+from streamlp.service.journal import Superseded
 from streamlp.service.live_graph import LiveGraph, share_ranking_time, warm_up
 from streamlp.service.membership import Membership
 from streamlp.service.outputs import Outlet
+from streamlp.service.own_topics import JOURNAL_CONFIGS, OUTPUT_CONFIGS, own_topic, widen_journal
 from streamlp.service.records import ONLY_GRAPH
-from streamlp.service.session import Site
 from streamlp.service.settings import Settings
 from streamlp.service.shard import Forget
+from streamlp.service.site import Site
+from streamlp.service.trouble import plain_errors, riding_out_trouble
 from streamlp.service.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -45,7 +42,7 @@ class Service:
         self.source = f"Topic {settings.topics.input}"
         self._settings = settings
         self._address: str | None = None
-        self._state: StateFolder | None = None
+        self._site: Site | None = None
         self._workers: dict[tuple[int, ...], Worker] = {}
         self._assigned = False
         self._superseded = -math.inf
@@ -56,7 +53,7 @@ class Service:
         with plain_errors(), ExitStack() as resources:
             admin = resources.enter_context(closing(self._settings.cluster.admin()))
             topic = self._input_topic(admin)
-            site = self._prepare(admin, topic, resources)
+            self._site = site = self._prepare(admin, topic, resources)
             warm_up()
             group = None
             if self._settings.many_graphs:
@@ -83,6 +80,7 @@ class Service:
             lag=sum(shard.lag for shard in shards),
             held=sum(shard.held for shard in shards),
             rejected={n: count for shard in shards for n, count in shard.rejected.items()},
+            skew=max((shard.skew for shard in shards if shard.skew), default=None),
         )
 
     def graphs(self) -> dict[str, LiveGraph]:
@@ -92,26 +90,42 @@ class Service:
         }
 
     def graph(self, key: str) -> LiveGraph:
-        session = self._owner(key).session
+        site, key = self._find(key)
+        session = self._owner(site, key).session
         if session is None or key not in session.shard.graphs:
             raise NotReady("the graph is being recovered")
         return session.shard.graphs[key]
 
-    def forget(self, key: str, id: str, side: Side | None) -> None:
-        self._owner(key).forget(Forget(key, id, side))
+    def forget(self, key: str, id: str, side: Side | None) -> bool:
+        site, key = self._find(key)
+        was_there = False
+        if key in site.keys.backfilled and site.state.home(key) is None:
+            with site.state.amending():
+                graph = site.new_graph(key)
+                if was_there := graph.forget(id, side):
+                    graph.save(site.state.amended(key))
+            # A shard gives a graph its home first and loads it then, so one of the two has it.
+            if site.state.home(key) is None:
+                return was_there
+        self.graph(key).check_side(side)
+        return self._owner(site, key).forget(Forget(key, id, side)) or was_there
 
-    def _owner(self, key: str) -> Worker:
-        if self._state is None:
+    def _find(self, spelling: str) -> tuple[Site, str]:
+        if self._site is None:
             raise NotReady("the service is starting")
-        if (key == ONLY_GRAPH) == self._settings.many_graphs:
-            raise UnknownGraph("this service has one graph" if key else "name a graph, as ?graph=")
-        home = self._state.home(key) if key else 0
+        if (spelling == ONLY_GRAPH) == self._settings.many_graphs:
+            cause = "this service has one graph" if spelling else "name a graph, as ?graph="
+            raise UnknownGraph(cause)
+        return self._site, spelling and self._site.keys.find(spelling)
+
+    def _owner(self, site: Site, key: str) -> Worker:
+        home = site.state.home(key) if key else 0
         if home is None:
             raise UnknownGraph("no message of this graph has come")
         for partitions, worker in self._workers.copy().items():
             if home in partitions:
                 return worker
-        address = self._state.address(home)
+        address = site.state.address(home)
         if address in (None, self._address) or not key:
             raise NotReady("no copy of the service that answers queries has the graph just now")
         raise Elsewhere(str(address))
@@ -136,25 +150,27 @@ class Service:
         state = StateFolder(settings.state)
         if not settings.many_graphs:
             resources.enter_context(state.alone())
-        state.check_purpose(
+        noted = state.check_purpose(
             {
                 "--topic": topics.input,
                 "--output-topic": topics.output,
                 "--graph-key": settings.format.graph,
                 "the input topic's id": topic.id,
-                "the model settings": settings.model,
+                MODEL_SETTINGS: settings.model,
                 # Repeating the journal may load a graph from it again.
                 "the --from-snapshot backfill": settings.backfill and settings.backfill.fingerprint,
             }
         )
         shards = topic.partitions if settings.many_graphs else 1
-        outlets = [
-            Outlet(name, ensure_topic(admin, name, shards).partitions)
+        predictions, dead_letters = (
+            Outlet(name, own_topic(admin, name, shards, OUTPUT_CONFIGS).partitions)
             for name in (topics.output, topics.dead_letters)
-        ]
-        ensure_topic(admin, topics.journal, shards, JOURNAL_CONFIGS)
-        self._state = state
-        return Site(settings, state, admin, outlets[0], outlets[1], self._address)
+        )
+        own_topic(admin, topics.journal, shards, JOURNAL_CONFIGS)
+        if settings.retention:
+            state.retention = settings.retention
+        keys, model = GraphKeys(state, settings.backfill), noted[MODEL_SETTINGS]
+        return Site(settings, model, state, keys, admin, predictions, dead_letters, self._address)
 
     def _run_only(self, shards: set[tuple[int, ...]], site: Site) -> None:
         ended = [shard for shard, worker in self._workers.items() if not worker.is_alive()]
@@ -162,16 +178,10 @@ class Service:
         if time.monotonic() - self._superseded < _RETAKE_SECONDS:
             return
         for shard in shards - self._workers.keys():
-            self._widen_journal(site.admin, shard[0] + 1)
+            widen_journal(site.admin, self._settings.topics.journal, shard[0] + 1)
             self._workers[shard] = Worker(site, shard)
             self._workers[shard].start()
         self._assigned = True
-
-    def _widen_journal(self, admin: KafkaAdminClient, partitions: int) -> None:
-        name = self._settings.topics.journal
-        if ensure_topic(admin, name, partitions, JOURNAL_CONFIGS).partitions < partitions:
-            with suppress(errors.InvalidPartitionsError):  # another copy was quicker
-                admin.create_partitions({name: partitions})
 
     def _stop(self, shards: Iterable[tuple[int, ...]], drain: bool) -> None:
         workers = [self._workers.pop(shard) for shard in shards]

@@ -9,6 +9,7 @@ from streamlp.alerts import AlertBudget
 from streamlp.backfills import Backfill
 from streamlp.predictor import LinkPredictor
 from streamlp.service.cluster import Cluster
+from streamlp.service.live_graph import NO_RETENTION
 from streamlp.service.ordering import Patience
 from streamlp.service.records import RecordFormat
 
@@ -42,6 +43,7 @@ class Settings:
     format: RecordFormat = field(default_factory=RecordFormat)
     patience: Patience = field(default_factory=Patience)
     model: dict[str, Any] = field(default_factory=dict)  # arguments of a new LinkPredictor
+    retention: str | None = None  # a period, or NO_RETENTION; None leaves it as it is
     snapshot: Path | None = None  # what a new service starts from instead: a file, or a backfill
     allow_pickle: bool = False
     alert_budget: float = 0.01
@@ -57,9 +59,10 @@ class Settings:
                 " of a `streamlp backfill`"
             )
         if self.snapshot and self.model:
-            raise ValueError("--from-snapshot brings its own model settings, so give no others")
+            raise ValueError("--from-snapshot brings its own model settings, but for --retention")
         # Refused now, and not when the first graph is made.
-        LinkPredictor(**self.model)
+        period = None if self.retention == NO_RETENTION else self.retention
+        LinkPredictor(**self.model, retention=period)
         AlertBudget(self.alert_budget)
         if self.backfill:
             LinkPredictor.load(self.backfill.untrained, self.allow_pickle)

@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
-from streamlp.ids import Side
+from streamlp.ids import Side, text_of
 from streamlp.service.live_graph import LiveGraph
 from streamlp.service.ordering import Patience, ReorderBuffer
 from streamlp.service.records import Message, columns
+from streamlp.service.skew import Skew
+from streamlp.service.tombstones import Tombstone, digest_of
 
-STEP_MESSAGES = 5000  # about the most that one graph releases in one step
+STEP_MESSAGES = 5000  # about the most that a step takes in, and that one graph releases in it
 
 
 class Forget(Struct):
@@ -19,21 +21,27 @@ class Forget(Struct):
     side: Side | None = None
 
 
-class Step(Struct, omit_defaults=True):
+class Step(Struct):
     """Everything that the wall clock, the network or a user decided, in the order it applies."""
 
     positions: dict[int, int] = {}  # of the next record of each partition
     rejected: int = 0
     arrived: dict[str, list[Message]] = {}
     forgotten: list[Forget] = []
+    retention: str | None = None  # of every graph from now on; None leaves it as it is
     released: dict[str, int] = {}  # how many of each graph's oldest messages are learned
+    epochs: dict[int, tuple[int, int]] = {}  # see `Intake.epochs`
+    tombstones: list[Tombstone] = []
 
 
 class Shard:
     def __init__(self, new_graph: Callable[[str], LiveGraph], patience: Patience) -> None:
         self.graphs: dict[str, LiveGraph] = {}
         self.positions: dict[int, int] = {}
+        self.epochs: dict[int, tuple[int, int]] = {}
+        self.tombstones: list[Tombstone] = []
         self.rejected = 0
+        self.retention: str | None = None  # the latest that a step has set
         self.unsaved: set[str] = set()  # graphs that have changed since the last checkpoint
         self._new_graph = new_graph
         self._patience = patience
@@ -45,30 +53,47 @@ class Shard:
 
     def graph(self, key: str) -> LiveGraph:
         if key not in self.graphs:
-            self.graphs[key] = self._new_graph(key)
+            graph = self._new_graph(key)
+            if self.retention:
+                graph.retain(self.retention)
+            self.graphs[key] = graph
             self.unsaved.add(key)
         return self.graphs[key]
 
-    def receive(self, step: Step) -> None:
-        """The first half of a step: all but its releases."""
+    def receive(self, step: Step) -> list[bool]:
+        """The first half of a step: all but its releases. Says if each forgotten id was there."""
         now = time.monotonic()
         self.positions |= step.positions
+        self.epochs |= step.epochs
+        standing = self.tombstones + step.tombstones
+        self.tombstones = [one for one in standing if not one.is_passed(self.positions)]
         self.rejected += step.rejected
         for key, messages in step.arrived.items():
             self.graph(key)
             if key not in self._buffers:
                 self._buffers[key] = ReorderBuffer(self._patience, now)
             self._buffers[key].add(messages, now)
-        for forget in step.forgotten:
-            self._forget(forget)
+        found = list(map(self._forget, step.forgotten))
+        if step.retention:
+            self.retention = step.retention
+            self.unsaved |= {k for k, graph in self.graphs.items() if graph.retain(step.retention)}
+        return found
 
     def due(self, read_until: Mapping[int, float]) -> dict[str, int]:
         """What a step should release now."""
-        return {
-            key: count
-            for key, buffer in self._buffers.items()
-            if (count := buffer.due(read_until, STEP_MESSAGES))
-        }
+        counts = {key: held.due(read_until, STEP_MESSAGES) for key, held in self._buffers.items()}
+        surplus = self._surplus() - sum(counts.values())
+        for key, buffer in self._buffers.items():  # from the one that has waited longest
+            if surplus <= 0:
+                break
+            early = buffer.due({}, counts[key] + surplus) - counts[key]
+            counts[key] += early
+            surplus -= early
+        return {key: count for key, count in counts.items() if count}
+
+    def skew(self, read_until: Mapping[int, float]) -> Skew | None:
+        skews = (buffer.skew(read_until) for buffer in self._buffers.values())
+        return next(filter(None, skews), None) if len(self.positions) > 1 else None
 
     def release(self, key: str, count: int) -> list[Message]:
         """The second half of a step: messages that the caller has the graph learn."""
@@ -82,21 +107,40 @@ class Shard:
         """Applies a step of the journal, whose outputs are written already."""
         self.receive(step)
         for key, count in step.released.items():
-            self.graphs[key].learn(columns(self.release(key, count)))
+            if key in self._buffers:  # a forget now takes more spellings than it may have then
+                self.graphs[key].learn(columns(self.release(key, count)))
 
     def full_partitions(self) -> set[int]:
+        if self._surplus() > 0:
+            return set(self.positions)
         return {partition for buffer in self._buffers.values() for partition in buffer.full()}
 
     def summary(self) -> Step:
         """The step that gives a shard with these graphs the rest of this one's state."""
         held = {key: list(buffer) for key, buffer in self._buffers.items()}
-        return Step(dict(self.positions), self.rejected, held)
+        return Step(
+            dict(self.positions),
+            self.rejected,
+            held,
+            retention=self.retention,
+            epochs=dict(self.epochs),
+            tombstones=self.tombstones,
+        )
 
-    def _forget(self, forget: Forget) -> None:
-        graph = self.graph(forget.graph)
-        graph.forget(forget.id, forget.side)
+    def tombstone(self, forget: Forget, ends: dict[int, int]) -> Tombstone:
+        sides = self.graph(forget.graph).sides(forget.side)
+        return Tombstone(forget.graph, digest_of(forget.id), sides, ends)
+
+    def _surplus(self) -> int:
+        """Several graphs share one partition, and so its capacity. One buffer keeps to it alone."""
+        return self.held - self._patience.capacity if len(self._buffers) > 1 else 0
+
+    def _forget(self, forget: Forget) -> bool:
+        graph, id, held = self.graph(forget.graph), text_of(forget.id), self.held
+        was_learned = graph.forget(id, forget.side)
         self.unsaved.add(forget.graph)
         if buffer := self._buffers.get(forget.graph):
-            buffer.drop(lambda message: graph.involves(message, forget.id, forget.side))
+            buffer.drop(lambda message: graph.involves(message, id, forget.side))
             if not buffer:
                 del self._buffers[forget.graph]
+        return was_learned or self.held < held

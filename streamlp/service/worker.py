@@ -2,23 +2,25 @@
 
 import logging
 import time
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack
 from queue import SimpleQueue
 from threading import Event, Thread
 
 from streamlp.service.backend import NotReady, Progress
-from streamlp.service.cluster import riding_out_trouble
 from streamlp.service.folder import ShardFolder
 from streamlp.service.journal import Superseded
-from streamlp.service.session import Session, Site
+from streamlp.service.session import Session
 from streamlp.service.shard import Forget
+from streamlp.service.site import Site
+from streamlp.service.trouble import riding_out_trouble
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
 _FORGET_SECONDS = 60.0
 _SILENT_BROKER_SECONDS = 10.0
+_STEADY_SECONDS = 10.0  # a session that fails sooner has not got over the trouble
 
 
 class Worker(Thread):
@@ -28,9 +30,10 @@ class Worker(Thread):
         self.failure: BaseException | None = None
         self._site = site
         self._partitions = partitions
-        self._forgets: SimpleQueue[tuple[Forget, Future[None]]] = SimpleQueue()
+        self._forgets: SimpleQueue[tuple[Forget, Future[bool]]] = SimpleQueue()
         self._stopping = Event()
         self._drain = False
+        self._failures = 0  # of sessions in a row
 
     def stop(self, drain: bool) -> None:
         self._drain = drain
@@ -42,15 +45,16 @@ class Worker(Thread):
             return Progress(ready=False)
         ready = time.monotonic() - session.intake.answered < _SILENT_BROKER_SECONDS
         rejected = {self._partitions[0]: session.shard.rejected}
-        return Progress(ready, session.intake.lag, session.shard.held, rejected)
+        lag, held, skew = session.intake.lag, session.shard.held, session.skew.lasting
+        return Progress(ready and self._failures < 2, lag, held, rejected, skew)
 
-    def forget(self, forget: Forget) -> None:
-        done: Future[None] = Future()
+    def forget(self, forget: Forget) -> bool:
+        done: Future[bool] = Future()
         self._forgets.put((forget, done))
         try:
-            done.result(_FORGET_SECONDS)
-        except Exception as error:
-            raise NotReady("the forget is not confirmed; send it again") from error
+            return done.result(_FORGET_SECONDS)
+        except (CancelledError, TimeoutError):
+            raise NotReady("the forget is not confirmed; send it again") from None
 
     def run(self) -> None:
         try:
@@ -73,14 +77,18 @@ class Worker(Thread):
     def _serve(self, session: Session, folder: ShardFolder) -> None:
         self.session = session
         log.info("Serving partition %s.", ", ".join(map(str, self._partitions)))
+        began = time.monotonic()
         try:
             while self._goes_on(folder):
                 self._step(session)
+                if time.monotonic() - began > _STEADY_SECONDS:
+                    self._failures = 0
             if self._drain:
                 session.drain()
             session.save()
         finally:
             self.session = None
+            self._failures += 1
 
     def _goes_on(self, folder: ShardFolder) -> bool:
         if folder.taken_over:
@@ -90,10 +98,14 @@ class Worker(Thread):
     def _step(self, session: Session) -> None:
         requests = [self._forgets.get() for _ in range(self._forgets.qsize())]
         try:
-            session.step([forget for forget, _ in requests])
+            found = session.step([forget for forget, _ in requests])
         except BaseException:
             for _, done in requests:
                 done.cancel()
             raise
-        for _, done in requests:
-            done.set_result(None)
+        for (_, done), was_there in zip(requests, found, strict=True):
+            if session.untrimmed:
+                cause = "the id is gone from the model, but may still be read in the journal"
+                done.set_exception(NotReady(f"{cause}; send it again ({session.untrimmed})"))
+            else:
+                done.set_result(was_there)

@@ -1,5 +1,7 @@
 import os
+import tarfile
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -32,3 +34,12 @@ def stream():
     messages = messages._replace(time=messages.time // 60 * 60)
     LinkPredictor().process_many(*messages)  # compiles here, and not in a test's own process
     return messages
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """A folder of what the first release stored. test_released.py says what it holds."""
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(Path(__file__).parent / "released" / "format-1.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder

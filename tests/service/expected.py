@@ -1,10 +1,13 @@
 """What an undisturbed run gives, straight from the model."""
 
+import os
+
 from streamlp import LinkPredictor
 from streamlp.alerts import AlertBudget, surprise
 
 TOKEN = "a-token-for-tests"
 AUTHORISED = {"Authorization": f"Bearer {TOKEN}"}
+WITH_TOKEN = os.environ | {"STREAMLP_TOKEN": TOKEN}
 
 
 def undisturbed(messages, model=None):

@@ -1,3 +1,4 @@
+import shutil
 import socket
 
 import numpy as np
@@ -72,13 +73,53 @@ def test_forgetting_needs_the_token_and_clears_the_alerts(graph):
     client = client_of(graph, token=TOKEN)
     wrong = {"Authorization": "Bearer something-else"}
     assert client.post("/forget", json={"id": id}, headers=wrong).status_code == 401
+    client.headers.update(AUTHORISED)
     assert client.get("/recommend", params={"src": id}).json()["known"]
 
-    assert client.post("/forget", json={"id": id}, headers=AUTHORISED).is_success
+    assert client.post("/forget", json={"id": id}).json() == {"forgotten": str(id), "known": True}
+    assert client.post("/forget", json={"id": id}).json() == {"forgotten": None, "known": False}
     assert not client.get("/recommend", params={"src": id}).json()["known"]
     alerts = client.get("/status").json()["graph"]["recent_alerts"]
     assert alerts
     assert all(id not in (alert["src"], alert["dst"]) for alert in alerts)
+
+
+def test_a_token_protects_reads_on_loopback_too_and_a_wrong_one_is_told_apart(graph):
+    client = client_of(graph, token=TOKEN)
+    missing = client.get("/recommend?src=1")
+    wrong = client.get("/recommend?src=1", headers={"Authorization": "Bearer something-else"})
+    assert (missing.status_code, wrong.status_code) == (401, 401)
+    assert "send the token" in missing.text
+    assert "the token is wrong" in wrong.text
+    assert client.get("/ready").is_success
+
+
+def alerted(model, src, dst):
+    """A graph in which each of these messages is an alert. They are 100 s apart."""
+    graph = LiveGraph(model, AlertBudget(0.999, n_seen=1000))
+    times = 100.0 * np.arange(len(src))
+    graph.learn(Messages(np.array(src), np.array(dst), times, np.ones(len(src))))
+    return graph
+
+
+def test_a_forget_takes_any_spelling_and_is_in_the_replay_s_file_before_the_answer(tmp_path):
+    graph = alerted(LinkPredictor(), ["bo", "bo", "Ana <ana@x.org>"], ["cy", "di", "bo"])
+    assert graph.recent_alerts()[0].dst == "bo"
+    graph.save(tmp_path / "model")
+    app = make_app(LiveReplay(graph, "a test", tmp_path / "model"), Access(0, token=TOKEN))
+    client = TestClient(app, base_url="http://127.0.0.1", headers=AUTHORISED)
+    assert client.post("/forget", json={"id": "Ana@X.org "}).json()["known"]
+    assert LinkPredictor.load(tmp_path / "model").ids.names == ["bo", "cy", "di"]
+    assert "ana@" not in client.get("/status").text
+    assert client.post("/forget", json={"id": "\u200b"}).status_code == 422
+
+    shutil.rmtree(tmp_path)
+    assert client.post("/forget", json={"id": "bo"}).status_code == 503
+
+
+def test_alerts_go_with_what_retention_drops():
+    graph = alerted(LinkPredictor(retention="150s"), list("abcxyc"), list("bcdyzx"))
+    assert [(alert.src, alert.dst) for alert in graph.recent_alerts()] == [("c", "x"), ("y", "z")]
 
 
 def test_a_large_body_is_refused_unread(graph):

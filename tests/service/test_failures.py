@@ -1,6 +1,5 @@
 """One test for each way in which the service can be cut short, against a real broker."""
 
-import os
 import shutil
 import signal
 
@@ -9,9 +8,10 @@ import pytest
 from kafka import TopicPartition
 
 from replay.broker.harness import wait_for
+from streamlp import LinkPredictor
 from tests.service.expected import (
     AUTHORISED,
-    TOKEN,
+    WITH_TOKEN,
     files_with,
     halves,
     message,
@@ -19,7 +19,6 @@ from tests.service.expected import (
     verdicts,
 )
 
-WITH_TOKEN = os.environ | {"STREAMLP_TOKEN": TOKEN}
 COMMIT = "kafka:KafkaProducer.commit_transaction"
 SAVE = "streamlp.service.live_graph:LiveGraph.save"
 
@@ -159,3 +158,26 @@ def test_a_wrong_topic_is_named_and_not_created(deploy):
     assert service.end(None) == 1
     assert "streamlp: there is no topic 'mistyped'" in service.log
     assert "mistyped" not in kafka.admin.list_topics()
+
+
+def test_retention_is_set_on_a_snapshot_recovered_from_the_journal_and_switched_off(
+    deploy, tmp_path
+):
+    kafka, model = deploy(), LinkPredictor()
+    model.learn_many(["a", "c"], ["b", "d"], [0, 50])
+    model.save(tmp_path / "model")
+    options = ["--from-snapshot", tmp_path / "model", "--retention", "60s"]
+    killed = kafka.serve(*options, program=crashing("before", SAVE, 2))
+    assert killed.end(None) == -signal.SIGKILL
+    (kafka.state / "retention").unlink()  # so that only the journal has it
+
+    for turn, (options, retention) in enumerate([([], "60s"), (["--retention", "none"], None)], 1):
+        kafka.send(message("c", "d", 100**turn), message("e", "f", 100**turn + 1))
+        service = kafka.serve(*options)
+        predictions = kafka.reader().at_least(2 * turn)[-2:]
+        assert service.end() == 0
+        model.retention = retention
+        expected = model.process_many(["c", "e"], ["d", "f"], [100**turn, 100**turn + 1])
+        assert [prediction["score"] for prediction in predictions] == expected.tolist()
+        saved = LinkPredictor.load(*kafka.state.rglob("*.snapshot"))
+        assert (saved.retention, saved.ids.names) == (retention, ["c", "d", "e", "f"])

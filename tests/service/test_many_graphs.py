@@ -1,12 +1,15 @@
 """A graph for each key, shared among several copies of the service."""
 
-import os
+import json
 import signal
+from contextlib import closing
 
 import numpy as np
 
 from replay.broker.harness import wait_for
-from tests.service.expected import AUTHORISED, TOKEN, halves, message, undisturbed, verdicts
+from streamlp import LinkPredictor
+from streamlp.service.cluster import ensure_topic
+from tests.service.expected import AUTHORISED, WITH_TOKEN, halves, message, undisturbed, verdicts
 
 KEYS = ["north", "south", "east", "west", "../up", "<down>"]
 
@@ -27,7 +30,7 @@ def test_two_copies_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, str
             kafka.play(messages.take(cuts.searchsorted(messages.time) == part), graph=key)
 
     def serve():
-        return kafka.serve("--graph-key", "graph", env=os.environ | {"STREAMLP_TOKEN": TOKEN})
+        return kafka.serve("--graph-key", "graph", env=WITH_TOKEN)
 
     play(0)
     first = serve()
@@ -39,7 +42,7 @@ def test_two_copies_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, str
     query = {"src": 3, "graph": moved}
     pointer = first.http.get("/recommend", params=query)
     assert (pointer.status_code, pointer.json()["owner"]) == (307, second.url)
-    answer = first.http.get("/recommend", params=query, follow_redirects=True)
+    answer = first.http.get(pointer.headers["Location"])
     assert answer.json()["known"]
     assert first.http.get("/recommend?src=3&graph=nowhere").status_code == 404
 
@@ -57,6 +60,7 @@ def test_two_copies_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, str
     kafka.send(message("a", "b", 1, graph="north"), partition=(home + 1) % 4)
     (letter,) = kafka.reader(".rejected").at_least(1)
     assert f"come on partition {home}" in letter["cause"]
+    assert "partitioner=murmur2_random" in letter["cause"]
 
     assert first.end() == 0
     predictions = kafka.reader().everything()
@@ -86,3 +90,21 @@ def test_a_frozen_copy_that_wakes_doubles_nothing_and_joins_again(deploy, stream
     predictions = kafka.reader().everything()
     for key in keys:
         assert verdicts(p for p in predictions if p["graph"] == key) == undisturbed(stream)
+
+
+def test_a_partition_added_after_skipping_the_backlog_is_read_whole_with_the_retention(deploy):
+    kafka = deploy()
+    kafka.send(message("a", "b", 1, graph="old"))
+    options = ["--graph-key", "graph", "--skip-backlog"]
+    assert kafka.serve(*options, "--retention", "9d").ready().end() == 0
+    kafka.admin.create_partitions({kafka.topic: 2})
+    wait_for(lambda: ensure_topic(kafka.admin, kafka.topic, 2).partitions == 2)
+    with closing(kafka.cluster.producer()) as producer:
+        for time in range(300):
+            record = json.dumps(message("a", "b", time, graph="new")).encode()
+            producer.send(kafka.topic, record, partition=1)
+    service = kafka.serve(*options)
+    kafka.reader().at_least(300)
+    assert service.end() == 0
+    assert [p["graph"] for p in kafka.reader().everything()] == ["new"] * 300
+    assert LinkPredictor.load(*kafka.state.rglob("*.snapshot")).retention == "9d"

@@ -1,19 +1,23 @@
-"""What needs a broker of its own: logging in, and a restart."""
+"""What needs a broker of its own: logging in, rights, a limit on sessions, and a restart."""
 
 import os
 import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
+from kafka import TopicPartition, admin
 
 from replay.broker import JARS, PASSWORD, USER, local_broker
-from streamlp.service.cluster import ensure_topic
+from replay.broker.harness import wait_for
+from streamlp.service.cluster import Cluster, ensure_topic
 from streamlp.service.journal import Journal
+from streamlp.service.own_topics import JOURNAL_CONFIGS, own_topic, widen_journal
 from streamlp.service.settings import Topics
 from streamlp.service.shard import Step
-from tests.service.expected import halves, undisturbed, verdicts
+from tests.service.expected import WITH_TOKEN, halves, message, undisturbed, verdicts
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +32,30 @@ def login(broker):
     return ["--brokers", broker.secure_address, "--sasl", "plain", "--user", USER]
 
 
+def grant(kafka, kind, name, *rights):
+    resource = admin.ResourcePattern(admin.ResourceType[kind], name)
+    allow = admin.ACLPermissionType.ALLOW
+    acls = [admin.ACL(f"User:{USER}", "*", admin.ACLOperation[r], allow, resource) for r in rights]
+    assert not kafka.admin.create_acls(acls)["failed"]
+
+
+def grant_what_the_docs_list(kafka, but=frozenset()):
+    own = {"WRITE", "DESCRIBE_CONFIGS", "CREATE"}
+    for kind, name, rights in [
+        ("TOPIC", kafka.topic, {"READ"}),
+        ("TOPIC", kafka.output, own),
+        ("TOPIC", f"{kafka.output}.rejected", own),
+        ("TOPIC", f"{kafka.output}.journal", own | {"READ", "DELETE"}),
+        ("GROUP", f"streamlp.{kafka.output}", {"READ"}),
+        ("TRANSACTIONAL_ID", f"streamlp.{kafka.output}.0", {"WRITE"}),
+    ]:
+        grant(kafka, kind, name, *rights - but)
+
+
 def test_produce_and_serve_with_sasl_over_tls(broker, deploy, tmp_path):
     kafka = deploy(brokers=broker.address)
+    grant_what_the_docs_list(kafka)
+    grant(kafka, "TOPIC", kafka.topic, "WRITE")
     (tmp_path / "log.csv").write_text("from,to,time\n007,bo,1\nbo,007,2\n")
     (tmp_path / "password").write_text(PASSWORD + "\n")
     options = [*login(broker), "--ca-file", broker.certificate]
@@ -41,6 +67,41 @@ def test_produce_and_serve_with_sasl_over_tls(broker, deploy, tmp_path):
     assert [prediction["src"] for prediction in kafka.reader().at_least(2)] == ["007", "bo"]
     assert service.end() == 0
     assert PASSWORD not in service.log
+
+
+def test_a_missing_right_is_named(broker, deploy, caplog):
+    kafka = deploy(brokers=broker.address)
+    grant_what_the_docs_list(kafka, but={"CREATE", "DESCRIBE_CONFIGS"})
+    journal = f"{kafka.output}.journal"
+    ensure_topic(kafka.admin, journal, 1, JOURNAL_CONFIGS)
+    user = Cluster(broker.secure_address, True, broker.certificate, None, "PLAIN", USER, PASSWORD)
+    with closing(user.admin()) as limited:
+        with pytest.raises(PermissionError, match=f"topic {kafka.output}: grant it Create"):
+            ensure_topic(limited, kafka.output, 1)
+        with pytest.raises(PermissionError, match="2 partitions: grant it Alter"):
+            widen_journal(limited, journal, 2)
+        with pytest.raises(PermissionError, match="no right to the topic unlisted"):
+            ensure_topic(limited, "unlisted", 1)
+        own_topic(limited, journal, 1, JOURNAL_CONFIGS)
+        assert "that needs the right DescribeConfigs" in caplog.text
+
+
+def test_a_forget_is_not_confirmed_while_the_journal_has_the_id(broker, deploy):
+    kafka = deploy(brokers=broker.address)
+    grant_what_the_docs_list(kafka, but={"DELETE"})
+    kafka.send(message("ana", "secret", 1))
+    options = [*login(broker), "--ca-file", broker.certificate]
+    service = kafka.serve(*options, env=WITH_TOKEN | {"STREAMLP_KAFKA_PASSWORD": PASSWORD}).ready()
+    kafka.reader().at_least(1)
+    answer = service.http.post("/forget", json={"id": "secret"})
+    assert answer.status_code == 503
+    assert "may still be read in the journal" in answer.text
+
+    journal, consumer = TopicPartition(f"{kafka.output}.journal", 0), kafka.reader().consumer
+    grant(kafka, "TOPIC", journal.topic, "DELETE")
+    marker = consumer.end_offsets([journal])[journal] - 1
+    wait_for(lambda: consumer.beginning_offsets([journal])[journal] >= marker)  # with no request
+    assert service.http.post("/forget", json={"id": "secret"}).is_success
 
 
 def test_a_wrong_password_certificate_or_address_is_named(broker, deploy):

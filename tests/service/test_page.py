@@ -13,8 +13,10 @@ from streamlp import LinkPredictor
 from streamlp.alerts import AlertBudget
 from streamlp.service.access import Access
 from streamlp.service.api import serving
+from streamlp.service.backend import Progress
 from streamlp.service.live_graph import LiveGraph
 from streamlp.service.live_replay import LiveReplay
+from streamlp.service.skew import Skew
 from tests.service.expected import TOKEN
 
 
@@ -64,8 +66,8 @@ def test_a_live_replay_shows_quality_alerts_and_recommendations(browser, stream,
     expect(page.locator("#state")).to_have_text("The service does not answer.")
 
 
-def test_the_page_asks_for_the_token_where_reading_needs_one(browser, monkeypatch):
-    monkeypatch.setattr(Access, "local", False)  # while it listens on 127.0.0.1
+def test_the_page_asks_for_the_token_and_names_a_partition_that_is_behind(browser, monkeypatch):
+    monkeypatch.setattr(LiveReplay, "progress", lambda _: Progress(True, held=7, skew=Skew(600, 1)))
     backend = LiveReplay(LiveGraph(LinkPredictor(), AlertBudget()), "Our topic")
     with serving(backend, Access(0, token=TOKEN)) as url:
         page = browser.new_page()
@@ -76,3 +78,5 @@ def test_the_page_asks_for_the_token_where_reading_needs_one(browser, monkeypatc
             page.get_by_role("button", name="Sign in").click()
             expect(page.locator("#state")).to_have_text(state)
         expect(page.locator("#messages")).to_have_text("0")
+        behind = "Partition 1 is 600 s behind, and 7 messages wait for it."
+        expect(page.get_by_text(behind)).to_be_visible()

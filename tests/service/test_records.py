@@ -53,6 +53,8 @@ def test_each_spelling_of_a_time_gives_the_same_seconds(time, unit):
     [
         ({"src": ""}, "src"),
         ({"src": " \t"}, "src"),
+        ({"src": "\u200b\u00a0"}, "src"),
+        ({"dst": ["b", "\ufeff"]}, r"dst\[1\]"),
         ({"src": None}, "src"),
         ({"src": True}, "src"),
         ({"dst": "x" * 1001}, "length <= 1000"),

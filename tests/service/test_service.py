@@ -117,3 +117,20 @@ def test_sigterm_drains_and_saves_and_rewound_group_offsets_repeat_nothing(deplo
     kafka.play(second)
     kafka.serve()
     assert verdicts(kafka.reader().at_least(stream.size)) == undisturbed(stream)
+
+
+def test_an_open_transaction_is_waited_for_and_a_partition_far_behind_is_named(deploy):
+    kafka = deploy(partitions=2)
+    service = kafka.serve().ready()
+    with closing(kafka.cluster.producer(transactional_id=kafka.topic)) as producer:
+        producer.init_transactions()
+        producer.begin_transaction()
+        producer.send(kafka.topic, json.dumps(message("x", "y", 5)).encode(), partition=1).get()
+        kafka.send(message("a", "b", 10), message("a", "b", 610))
+        assert wait_for(lambda: service.status()["skew"]) == {"seconds": 600, "partition": 1}
+        assert "streamlp_skew_seconds 600.0" in service.http.get("/metrics").text
+        assert "Partition 1 is 600 s behind the newest message, and 2 messages" in service.log
+        producer.commit_transaction()
+    assert [p["time"] for p in kafka.reader().at_least(3)] == [5, 10, 610]
+    assert service.status()["graph"]["late"] == 0
+    wait_for(lambda: service.status()["skew"] is None)

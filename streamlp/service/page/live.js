@@ -125,6 +125,11 @@ function showGraph(shown, rejected) {
 function show(status) {
   write("source", status.source);
   showState(status.ready ? "Running." : "Recovering, or waiting for the brokers.", status.ready);
+  $("skew").hidden = !status.skew;
+  if (status.skew) {
+    write("skew", `Partition ${status.skew.partition} is ${whole(status.skew.seconds)} s behind, ` +
+      `and ${whole(status.held)} messages wait for it.`);
+  }
   document.querySelector("main").hidden = !status.graph;
   if (!status.graph) return write("clock", "No graph is here yet.");
   showGraph(status.graph, status.rejected);

@@ -1,0 +1,71 @@
+"""Turning a shard's input records into the messages of its graphs, or into dead letters."""
+
+import logging
+import math
+import time
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from streamlp.service.outputs import Output
+from streamlp.service.records import ONLY_GRAPH, Message
+from streamlp.service.shard import STEP_MESSAGES
+from streamlp.service.site import Site
+
+log = logging.getLogger(__name__)
+
+MOST_GRAPHS = 10_000  # of one partition
+_WARNING_SECONDS = 10.0
+
+
+class Admission:
+    def __init__(self, site: Site, shard: int, graphs: Collection[str]) -> None:
+        self._site = site
+        self._shard = shard
+        self._graphs = graphs
+        self._warned = -math.inf
+
+    def take(self, records: Iterable[Any]) -> tuple[dict[str, list[Message]], list[Output]]:
+        """Each graph's messages, and the dead letters, of as many records as fill a step."""
+        parse = self._site.settings.format.parse
+        arrived: dict[str, list[Message]] = {}
+        keys = {ONLY_GRAPH: ONLY_GRAPH}  # by spelling
+        letters, room = [], STEP_MESSAGES
+        for record in records:
+            try:
+                spelling, messages = parse(record, time.time())
+                if spelling not in keys:
+                    keys[spelling] = self._admit(spelling, arrived)
+            except ValueError as cause:
+                letters.append(self._site.dead_letters.dead_letter(record, str(cause)))
+                self._warn(record, cause)
+                room -= 1
+            else:
+                arrived.setdefault(keys[spelling], []).extend(messages)
+                room -= len(messages)
+            if room <= 0:
+                break
+        return arrived, letters
+
+    def _admit(self, spelling: str, arrived: Collection[str]) -> str:
+        """The key of the graph that is meant, if it may be in this shard."""
+        key = spelling if spelling in self._graphs else self._site.keys.find(spelling)
+        if key in self._graphs or key in arrived:
+            return key
+        if len({*self._graphs, *arrived}) >= MOST_GRAPHS:
+            raise ValueError(f"a partition holds at most {MOST_GRAPHS:,} graphs")
+        key = self._site.keys.register(key)
+        home = self._site.state.settle(key, self._shard)
+        if home != self._shard:
+            raise ValueError(
+                f"this graph's records come on partition {home}: give each record its graph as its"
+                " Kafka key, in one spelling, and all producers the same partitioner (librdkafka"
+                " needs partitioner=murmur2_random to agree with Java and kafka-python)."
+                " Adding partitions also moves keys"
+            )
+        return key
+
+    def _warn(self, record: Any, cause: ValueError) -> None:
+        if time.monotonic() - self._warned > _WARNING_SECONDS:
+            self._warned = time.monotonic()
+            topic, place = self._site.dead_letters.topic, (record.offset, record.partition)
+            log.warning("Set aside in %s: offset %d of partition %d: %s", topic, *place, cause)
