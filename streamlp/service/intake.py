@@ -132,7 +132,7 @@ class Intake:
             elif place in truncated:
                 position = min(wanted, truncated[place].offset if truncated[place] else end)
                 loss = f"the brokers have lost records of {where} in a change of leader;"
-                loss += f" it was read up to offset {wanted}, and goes on from {position}"
+                loss += f" it was read up to offset {wanted}"
             elif wanted > end:
                 position, loss = end, f"{where} ends at offset {end}, but was read up to {wanted}"
             else:

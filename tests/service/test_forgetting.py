@@ -34,6 +34,7 @@ def test_a_backfilled_graph_is_found_and_forgets_before_and_after_its_first_reco
         message("ana@X.org", "zo\u00eb", 9003, graph="team@example.org"),
     )
     service = kafka.serve(*options, env=WITH_TOKEN).ready()
+    model.close_timestamp()
     model.forget(first)
     sources, destinations = [second, "ana@x.org", "ana@x.org"], [third, "zo\u00eb", "zo\u00eb"]
     scores = model.process_many(sources, destinations, [9000, 9001, 9003])
