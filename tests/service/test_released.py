@@ -77,7 +77,7 @@ def test_many_graphs_go_on_and_are_found_by_any_spelling(deploy, released):
     topics = revive(kafka, released / "many-graphs")
     kafka.send(later := message("p1", "p2", 20_000, graph="north"))
     service = kafka.serve("--graph-key", "graph", "--from-snapshot", released / "backfill").ready()
-    assert kafka.reader().at_least(4)[-1]["graph"] == " north "
+    assert {p["offset"]: p["graph"] for p in kafka.reader().at_least(4)}[71] == " north "
     spellings = {"zoe\u0308": "zo\u00eb", "north": " north ", "caf\u00e9": "cafe\u0301"}
     for spelling, key in spellings.items():
         assert service.status(graph=spelling)["graph"]["messages"] > 0
