@@ -110,7 +110,7 @@ class Backfill:
             raise ValueError(f"{folder} is not the folder of a finished `streamlp backfill`")
         index = (folder / INDEX).read_bytes()
         try:
-            self._keys = set(json.loads(index)["graphs"])
+            self.keys = set(json.loads(index)["graphs"])
         except (ValueError, LookupError, TypeError) as error:
             raise ValueError(f"{folder / INDEX} is damaged: {error}") from error
         self._folder = folder
@@ -119,4 +119,4 @@ class Backfill:
 
     def snapshot(self, key: str) -> Path:
         """The one that a graph starts from."""
-        return self._folder / file_name(key) if key in self._keys else self.untrained
+        return self._folder / file_name(key) if key in self.keys else self.untrained

@@ -29,10 +29,17 @@ _SKEW_PROVEN, _MOST_EVIDENCE = 4, 12
 
 
 class Rewind(NamedTuple):
-    """The clock goes back from `start` to `end`, with all the messages that lie between."""
+    """The stream leapt from `before` as far as `start`, and is now back at `returned`."""
 
+    before: float
     start: float
-    end: float
+    first_return: float  # it may have taken several to convince the clock
+    returned: float
+
+    @property
+    def end(self) -> float:
+        """The time for all that was learned beyond `returned`."""
+        return (self.before + self.returned) / 2
 
 
 @dataclass
@@ -132,7 +139,8 @@ class Clock:
             return None
         # A rewind that undoes most of what came since the last one is following a minority.
         self._weigh(2 if self.punctual_run + self.late_run > 2 * ahead else -2, lead)
-        rewind = Rewind(self.now, (timestamps[place - 1] + time) / 2 if place else time)
+        before = timestamps[place - 1] if place else self.first_return
+        rewind = Rewind(min(before, time), self.now, min(self.first_return, time), time)
         self.n_early += ahead
         del timestamps[place:]
         return rewind

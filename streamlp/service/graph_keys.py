@@ -8,7 +8,7 @@ from streamlp.spelling import canonical
 class GraphKeys:
     def __init__(self, state: StateFolder, backfill: Backfill | None) -> None:
         self._state = state
-        self.backfilled = frozenset(backfill._keys if backfill else ())
+        self.backfilled = frozenset(backfill.keys if backfill else ())
         self._backfilled_as = {canonical(key): key for key in sorted(self.backfilled)}
 
     def find(self, spelling: str) -> str:

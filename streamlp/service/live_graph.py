@@ -36,6 +36,7 @@ class Alert(NamedTuple):
 class Counts(NamedTuple):
     messages: int
     late: int
+    early: int
     alerts: int
     nodes: int
     links: int
@@ -52,10 +53,11 @@ class Verdicts(NamedTuple):
 
 
 class LiveGraph:
-    def __init__(self, model: LinkPredictor, budget: AlertBudget) -> None:
+    def __init__(self, model: LinkPredictor, budget: AlertBudget, n_moved: int = 0) -> None:
         model.close_timestamp()
         self.model = model
         self.budget = budget
+        self.n_moved = n_moved  # messages that were moved back before the model saw them
         self.quality = RollingQuality(time_share=_RANKING_SHARE)
         self._alerts: deque[Alert] = deque(maxlen=RECENT_ALERTS)
         self._lock = Lock()
@@ -64,12 +66,13 @@ class LiveGraph:
     @classmethod
     def load(cls, path: Path, alert_budget: float, allow_pickle: bool) -> Self:
         model = LinkPredictor.load(path, allow_pickle=allow_pickle)
-        budget = read_notes(path).get("alerts", {})
-        return cls(model, AlertBudget(**budget | {"share": alert_budget}))
+        notes = read_notes(path)
+        budget = AlertBudget(**notes.get("alerts", {}) | {"share": alert_budget})
+        return cls(model, budget, notes.get("moved", 0))
 
     def save(self, path: Path) -> None:
         with self._lock:
-            self.model.save(path, notes={"alerts": self.budget.state()})
+            self.model.save(path, notes={"alerts": self.budget.state(), "moved": self.n_moved})
 
     def learn(self, batch: Messages, top_k: int = 0) -> Verdicts:
         """Scores and learns messages in time order, and closes their last timestamp."""
@@ -141,7 +144,8 @@ class LiveGraph:
     def _count(self) -> Counts:
         model, alerts = self.model, self.budget.n_flagged
         clock = model.clock if math.isfinite(model.clock) else None
-        return Counts(model.n_messages, model.n_late, alerts, model.n_nodes, model.n_links, clock)
+        untimely = model.n_late, model.n_early + self.n_moved
+        return Counts(model.n_messages, *untimely, alerts, model.n_nodes, model.n_links, clock)
 
     def _turns(self, batch: Messages, size: int) -> Iterator[Messages]:
         """Runs of whole timestamps, so that where the batch is cut makes no difference."""
@@ -171,4 +175,6 @@ def warm_up() -> None:
     graph.quality = RollingQuality(time_share=math.inf)
     graph.learn(Messages(np.arange(3), np.arange(1, 4), np.arange(3.0), np.ones(3)), top_k=1)
     graph.model.explain(0, 1)
+    graph.learn(Messages(np.arange(1), np.arange(1, 2), np.array([1e9]), np.ones(1)))
+    graph.learn(Messages(np.arange(1), np.arange(1, 2), np.array([4.0]), np.ones(1)))  # a rewind
     graph.forget("0", None)

@@ -18,6 +18,7 @@ HISTORY_SECONDS = 180
 _COUNTS = {
     "messages": (CounterMetricFamily, "Messages learned."),
     "late": (CounterMetricFamily, "Messages that came after a later one was learned."),
+    "early": (CounterMetricFamily, "Messages dated ahead of the stream, and moved back."),
     "alerts": (CounterMetricFamily, "Messages flagged as surprising."),
     "nodes": (GaugeMetricFamily, "Ids in the graph."),
     "links": (GaugeMetricFamily, "Linked pairs in the graph."),

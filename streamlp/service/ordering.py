@@ -10,6 +10,7 @@ from operator import attrgetter
 from sortedcontainers import SortedList
 
 from streamlp.service.records import Message
+from streamlp.service.redating import Move
 from streamlp.service.skew import LEAST_SKEW, Skew
 
 _partition = attrgetter("partition")
@@ -47,6 +48,18 @@ class ReorderBuffer:
         for partition, run in groupby(messages, _partition):
             self._newest[partition] = max(max(run).time, self._reached(partition))
             self._heard[partition] = now
+
+    def move(self, moves: list[Move]) -> None:
+        """Gives earlier times to those of these records that are still held."""
+        for move in moves:
+            first, after = move[:3], (move.time, move.partition, move.offset + 1)
+            for message in list(self._messages.irange(first, after)):
+                stated = message.time if message.stated is None else message.stated
+                self._messages.remove(message)
+                self._messages.add(message._replace(time=move.to, stated=stated))
+        for partition in {move.partition for move in moves}:  # their dates had moved the watermark
+            times = (m.time for m in reversed(self._messages) if m.partition == partition)
+            self._newest[partition] = next(times, -math.inf)
 
     def take(self, count: int) -> list[Message]:
         """Removes the oldest messages."""

@@ -42,7 +42,8 @@ class Outlet(NamedTuple):
         key = graph.encode() or None
         outputs = []
         for message, score, surprise, alert, top in zip(messages, *verdicts, strict=True):
-            time, partition, offset, index, src, dst, _ = message
+            time, partition, offset, index, src, dst, _, stated = message
+            time = time if stated is None else stated
             prediction = Prediction(
                 src, dst, time, score, surprise, alert, partition, offset, index, graph, top
             )

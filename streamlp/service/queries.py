@@ -1,6 +1,7 @@
 """The routes that ask a graph something, or tell it to forget."""
 
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
@@ -12,6 +13,7 @@ from streamlp.service.backend import Backend
 from streamlp.service.records import LONGEST_ID, ONLY_GRAPH
 
 MOST_RECOMMENDATIONS = 100
+_PRESENT_SECONDS = 60
 
 AnId = Annotated[str, Query(min_length=1, max_length=LONGEST_ID)]
 GraphKey = Annotated[str, Query(description="With a graph key: which graph.")]
@@ -75,7 +77,7 @@ def asking_routes(backend: Backend) -> APIRouter:
     ) -> Recommendations:
         """The likeliest destinations of the sender's next message, best first."""
         with backend.graph(graph).asking() as model:
-            time = model.moment(time)
+            time = _moment(model, time)
             best = [
                 Recommendation(dst=dst, score=score)
                 for dst, score in model.recommend(src, k, time, new_only)
@@ -89,7 +91,7 @@ def asking_routes(backend: Backend) -> APIRouter:
     def score(src: AnId, dst: AnId, time: Moment = None, graph: GraphKey = ONLY_GRAPH) -> Score:
         """The probability that a message from `src` goes to `dst`."""
         with backend.graph(graph).asking() as model:
-            time = model.moment(time)
+            time = _moment(model, time)
             return Score(src=src, dst=dst, time=time, score=model.score_one(src, dst, time))
 
     @router.get("/explain")
@@ -98,7 +100,7 @@ def asking_routes(backend: Backend) -> APIRouter:
     ) -> Explained:
         """A score, with what drove it in plain words."""
         with backend.graph(graph).asking() as model:
-            return _explain(model, src, dst, model.moment(time))
+            return _explain(model, src, dst, _moment(model, time))
 
     return router
 
@@ -113,6 +115,13 @@ def forgetting_route(backend: Backend) -> APIRouter:
         return Forgotten(forgotten=str(request.id) if known else None, known=known)
 
     return router
+
+
+def _moment(model: LinkPredictor, time: float | None) -> float:
+    """The present is never the past, even while a producer's fast clock has the last word."""
+    now = datetime.now(UTC).timestamp()
+    is_now = time is not None and now - _PRESENT_SECONDS <= time < model.clock and now < model.clock
+    return model.moment(None if is_now else time)
 
 
 def _explain(model: LinkPredictor, src: str, dst: str, time: float) -> Explained:

@@ -39,10 +39,11 @@ class Message(NamedTuple):
     src: Id
     dst: Id
     weight: float
+    stated: float | None = None  # the record's own time, if `time` has been moved back from it
 
 
 def columns(messages: list[Message]) -> Messages:
-    time, _, _, _, src, dst, weight = zip(*messages, strict=True)
+    time, _, _, _, src, dst, weight, _ = zip(*messages, strict=True)
     return Messages(np.array(src, object), np.array(dst, object), np.array(time), np.array(weight))
 
 

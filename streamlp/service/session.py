@@ -101,6 +101,7 @@ class Session:
         arrived, letters = self._admission.take(records)
         arrived = uncovered(arrived, self.shard.tombstones)
         step = Step(rejected=len(letters), arrived=arrived, forgotten=forgets)
+        step.moved = self.shard.moves(arrived)
         step.positions = dict(self.intake.positions.items() - self.shard.positions.items())
         step.epochs = dict(self.intake.epochs.items() - self.shard.epochs.items())
         if forgets:

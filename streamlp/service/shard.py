@@ -9,6 +9,7 @@ from streamlp.ids import Side, text_of
 from streamlp.service.live_graph import LiveGraph
 from streamlp.service.ordering import Patience, ReorderBuffer
 from streamlp.service.records import Message, columns
+from streamlp.service.redating import Move, Redating
 from streamlp.service.skew import Skew
 from streamlp.service.tombstones import Tombstone, digest_of
 
@@ -27,6 +28,7 @@ class Step(Struct):
     positions: dict[int, int] = {}  # of the next record of each partition
     rejected: int = 0
     arrived: dict[str, list[Message]] = {}
+    moved: dict[str, list[Move]] = {}
     forgotten: list[Forget] = []
     retention: str | None = None  # of every graph from now on; None leaves it as it is
     released: dict[str, int] = {}  # how many of each graph's oldest messages are learned
@@ -45,6 +47,7 @@ class Shard:
         self.unsaved: set[str] = set()  # graphs that have changed since the last checkpoint
         self._new_graph = new_graph
         self._patience = patience
+        self._redating = Redating(patience.grace)
         self._buffers: dict[str, ReorderBuffer] = {}  # none of them is empty
 
     @property
@@ -60,6 +63,14 @@ class Shard:
             self.unsaved.add(key)
         return self.graphs[key]
 
+    def moves(self, arrived: dict[str, list[Message]]) -> dict[str, list[Move]]:
+        """Which messages a step that brings these should move back in time."""
+        moves = {
+            key: self._redating.moves(key, messages, len(self._buffers.get(key, ())))
+            for key, messages in arrived.items()
+        }
+        return {key: some for key, some in moves.items() if some}
+
     def receive(self, step: Step) -> list[bool]:
         """The first half of a step: all but its releases. Says if each forgotten id was there."""
         now = time.monotonic()
@@ -73,6 +84,7 @@ class Shard:
             if key not in self._buffers:
                 self._buffers[key] = ReorderBuffer(self._patience, now)
             self._buffers[key].add(messages, now)
+            self._buffers[key].move(step.moved.get(key, []))
         found = list(map(self._forget, step.forgotten))
         if step.retention:
             self.retention = step.retention
@@ -100,6 +112,7 @@ class Shard:
         messages = self._buffers[key].take(count)
         if not self._buffers[key]:
             del self._buffers[key]
+        self.graphs[key].n_moved += sum(message.stated is not None for message in messages)
         self.unsaved.add(key)
         return messages
 
@@ -117,11 +130,16 @@ class Shard:
 
     def summary(self) -> Step:
         """The step that gives a shard with these graphs the rest of this one's state."""
-        held = {key: list(buffer) for key, buffer in self._buffers.items()}
+        held, moved = {}, {}
+        for key, buffer in self._buffers.items():
+            held[key] = [m if m.stated is None else m._replace(time=m.stated) for m in buffer]
+            moves = (Move(m.stated, *m[1:3], m.time) for m in buffer if m.stated is not None)
+            moved[key] = list(dict.fromkeys(moves))
         return Step(
             dict(self.positions),
             self.rejected,
             held,
+            moved,
             retention=self.retention,
             epochs=dict(self.epochs),
             tombstones=self.tombstones,

@@ -1,7 +1,8 @@
 """Steps as the journal and the checkpoints hold them, and the number of that format.
 
 1  has no number.
-2  holds a record with several recipients once, and adds `epochs`, `retention` and `tombstones`.
+2  holds a record with several recipients once, and adds `epochs`, `moved`, `retention` and
+   `tombstones`.
 """
 
 from typing import TypeVar
@@ -9,6 +10,7 @@ from typing import TypeVar
 import msgspec
 
 from streamlp.service.records import Id, Message
+from streamlp.service.redating import Move
 from streamlp.service.shard import Forget, Step
 from streamlp.service.tombstones import Tombstone
 from streamlp.spelling import canonical
@@ -26,6 +28,7 @@ class StoredStep(msgspec.Struct, omit_defaults=True):
     epochs: dict[int, tuple[int, int]] = {}
     rejected: int = 0
     arrived: dict[str, list[_Row]] = {}
+    moved: dict[str, list[Move]] = {}
     forgotten: list[Forget] = []
     tombstones: list[Tombstone] = []
     retention: str | None = None
@@ -74,10 +77,10 @@ def _rows(messages: list[Message]) -> list[_Row]:
     follower = None  # the place of the message that would go on with the last row
     for message in messages:
         if message.recipient is None:
-            rows.append(message)
+            rows.append(message[:7])
             follower = None
             continue
-        time, partition, offset, index, src, dst, weight = message
+        time, partition, offset, index, src, dst, weight, _ = message
         if (partition, offset, index) != follower:
             recipients = []
             rows.append((time, partition, offset, index, src, recipients, weight))

@@ -25,7 +25,7 @@ def test_a_step_comes_back_whatever_is_left_of_its_records(kept):
     single = Message(1.0, 0, 1, None, 1, "01", 1.0)
     messages = [*group_message(0, 4), single, *group_message(2, 1), *group_message(3, 3)]
     arrived = {"g": [message for message, keep in zip(messages, kept, strict=True) if keep]}
-    step = Step({0: 4}, 1, arrived, [Forget("g", "x")], "9d", {"g": 1}, {0: (4, 2)})
+    step = Step({0: 4}, 1, arrived, {}, [Forget("g", "x")], "9d", {"g": 1}, {0: (4, 2)})
     assert read(msgspec.json.encode(pack(step))) == step
 
 
