@@ -18,7 +18,7 @@ from streamlp.cli.progress import with_progress
 from streamlp.evaluation.metrics import Estimate
 from streamlp.evaluation.ranks import ranking_cost
 from streamlp.evaluation.results import MODEL
-from streamlp.jobs import Mapper, spread
+from streamlp.parallel.jobs import Mapper, spread
 from streamlp.studies.a import study_a
 from streamlp.studies.b import study_b
 from streamlp.studies.findings import Cell, Findings

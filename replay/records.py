@@ -24,7 +24,7 @@ from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import Evaluation
 from streamlp.evaluation.next_message import DEFAULT_BUDGET
 from streamlp.evaluation.results import MODEL, title
-from streamlp.reading import MessageLog, read_log
+from streamlp.io.reading import MessageLog, read_log
 
 
 class Stream(NamedTuple):

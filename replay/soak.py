@@ -18,8 +18,8 @@ import numpy as np
 from replay.broker import Broker, local_broker
 from replay.broker.harness import Command, Deployment, wait_for
 from streamlp import LinkPredictor
-from streamlp.messages import Messages
 from streamlp.simulation import simulate
+from streamlp.stream.messages import Messages
 
 
 def learned(service: Command) -> int:

@@ -8,12 +8,12 @@ __version__ = "0.1.0"
 # Imported on first use, so that `streamlp --help` does not wait for Numba.
 _HOMES = {
     "HorizonPredictor": "streamlp.horizon",
-    "LinkPredictor": "streamlp.predictor",
+    "LinkPredictor": "streamlp.model.predictor",
     "evaluate": "streamlp.evaluation.protocols",
-    "backfill": "streamlp.backfills",
-    "spread": "streamlp.jobs",
+    "backfill": "streamlp.parallel.backfills",
+    "spread": "streamlp.parallel.jobs",
     "sweep": "streamlp.evaluation.sweeps",
-    "read_log": "streamlp.reading",
+    "read_log": "streamlp.io.reading",
     "NeuralClassifier": "streamlp.classifiers",
 }
 __all__ = list(_HOMES)

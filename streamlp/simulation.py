@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from streamlp.compiled import Array, Record, inline, kernel, record
-from streamlp.messages import Messages
-from streamlp.quickmath import scramble, uniform
-from streamlp.times import DAY
+from streamlp.compiled.arithmetic import scramble, uniform
+from streamlp.graph.schema import MESSAGE
+from streamlp.stream.messages import Messages
+from streamlp.stream.times import DAY
 
 DEFAULT_MESSAGES = 30_000
 MESSAGES_PER_NODE = 30
@@ -35,7 +36,6 @@ _NOBODY = -1
 _REPLY, _SAME_AGAIN, _SAME_SENDER = 0.35, 0.40, 0.55
 _CONTACT, _FRIEND, _TRIANGLE, _POPULAR = 0.35, 0.75, 0.92, 0.98
 
-_MESSAGE = record(src="i4", dst="i4", time="f8")
 _STATE = record(
     seed="u8", draws="i8", sent="i8", joined="i8", time="f8", filling="f8", turnover="f8"
 )
@@ -94,12 +94,12 @@ def simulate_batches(
     state[["seed", "joined", "time", "turnover"]] = (seed % 2**64, _FOUNDERS, _START, turnover)
     state["filling"] = min(n_messages, 5 * n_nodes) if turnover else n_messages
     contacts = np.full((n_nodes, _CONTACTS), _NOBODY, np.int32)
-    community = _Community(state, contacts, np.zeros(_REMEMBERED, _MESSAGE))
+    community = _Community(state, contacts, np.zeros(_REMEMBERED, MESSAGE))
     return (_batch(community, min(size, left)) for left in range(n_messages, 0, -size))
 
 
 def _batch(community: _Community, size: int) -> Messages:
-    made = np.empty(size, _MESSAGE)
+    made = np.empty(size, MESSAGE)
     _talk(community, made)
     src, dst = made["src"].astype(np.int64), made["dst"].astype(np.int64)
     return Messages(src, dst, np.floor(made["time"]), np.ones(size))
@@ -195,8 +195,8 @@ def _active_person(community: _Community) -> int:
 def _friend(community: _Community, person: int) -> int:
     """One of a few lasting friends from the person's circle, the best one most often."""
     closeness = int(_draw(community) ** 3 * _FRIENDS)
-    taste = scramble(community.state[0].seed, -2 - closeness)
-    return person - person % _CIRCLE + int(uniform(taste, person) * _CIRCLE)
+    seed = scramble(community.state[0].seed, -2 - closeness)
+    return person - person % _CIRCLE + int(uniform(seed, person) * _CIRCLE)
 
 
 @inline

@@ -83,11 +83,11 @@ class Recorder:
     """A river-style classifier that keeps what it is taught, and fails on request."""
 
     def __init__(self, fail_at=None, error=RuntimeError):
-        self.lessons, self.questions, self.fail_at, self.error = [], [], fail_at, error
+        self.examples, self.questions, self.fail_at, self.error = [], [], fail_at, error
 
     def learn_one(self, x, y):
-        self.lessons.append((dict(x), y))
-        if len(self.lessons) == self.fail_at:
+        self.examples.append((dict(x), y))
+        if len(self.examples) == self.fail_at:
             raise self.error
 
     def predict_proba_one(self, x):

@@ -6,7 +6,7 @@ from functools import partial
 from replay.benchmarks import Result, best_seconds
 from streamlp import LinkPredictor, evaluate, read_log
 from streamlp.evaluation import RollingQuality
-from streamlp.reading import MessageLog
+from streamlp.io.reading import MessageLog
 from streamlp.simulation import simulate, simulate_batches
 
 LIVE_BATCH = 500

@@ -6,7 +6,7 @@ from replay.benchmarks import Result, best_seconds
 from replay.benchmarks.baseline import Baseline
 from replay.benchmarks.streams import real_streams, simulated
 from streamlp import LinkPredictor
-from streamlp.messages import Messages
+from streamlp.stream.messages import Messages
 
 _MOST = 130_000  # messages of each stream, since the peer takes minutes on more
 

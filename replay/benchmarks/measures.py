@@ -11,8 +11,8 @@ import numpy as np
 
 from replay.benchmarks import Result, best_seconds
 from streamlp import LinkPredictor, read_log
-from streamlp.messages import Messages
 from streamlp.simulation import simulate
+from streamlp.stream.messages import Messages
 
 
 def run(quick: bool) -> Iterator[Result]:

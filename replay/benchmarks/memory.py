@@ -11,8 +11,8 @@ import psutil
 
 from replay.benchmarks import Result
 from streamlp import LinkPredictor
-from streamlp.messages import Messages
 from streamlp.simulation import simulate, simulate_batches
+from streamlp.stream.messages import Messages
 
 # CollegeMsg has 20,296 directed pairs on 1,899 nodes; 6,458 of its links go both ways.
 _NODES, _LINKS, _MUTUAL = 1899, 13_838, 6458

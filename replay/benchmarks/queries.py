@@ -11,7 +11,7 @@ import numpy as np
 from replay.benchmarks import Result, best_seconds
 from replay.benchmarks.streams import real_streams, simulated
 from streamlp import LinkPredictor
-from streamlp.messages import Messages
+from streamlp.stream.messages import Messages
 
 _PEER_QUERIES = 50
 

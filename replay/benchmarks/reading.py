@@ -9,7 +9,7 @@ import duckdb
 from replay.benchmarks import Result, best_seconds
 from streamlp import read_log
 from streamlp.evaluation.protocols import evaluate
-from streamlp.reading.workspace import literal
+from streamlp.io.reading.workspace import literal
 from streamlp.simulation import simulate
 
 _ISO = "strftime(make_timestamp(time * 1000000), '%Y-%m-%dT%H:%M:%SZ') as time"

@@ -17,12 +17,12 @@ from kafka import TopicPartition
 from replay.benchmarks import Result
 from replay.broker import local_broker
 from replay.broker.harness import Deployment, wait_for
-from streamlp.messages import Messages
-from streamlp.service.cluster import Cluster, ensure_topic
+from streamlp.service.kafka.clients import KafkaCluster, ensure_topic
+from streamlp.service.kafka.producing import produce
 from streamlp.service.pacing import paced
 from streamlp.service.process import tune_interpreter
-from streamlp.service.producing import produce
 from streamlp.simulation import simulate
+from streamlp.stream.messages import Messages
 
 PARTITIONS = 4
 LOAD = 2000  # messages a second
@@ -61,7 +61,7 @@ def throughput(kafka: Deployment, messages: Messages, others: ProcessPoolExecuto
     return Result("serve, on a backlog", ours, "messages/s", peer, theirs, "≥ 0.7")
 
 
-def copy(cluster: Cluster, source: str, target: str, count: int) -> None:
+def copy(cluster: KafkaCluster, source: str, target: str, count: int) -> None:
     """With the service's own tuning of the clients, and no transactions."""
     tune_interpreter()
     with closing(cluster.consumer()) as consumer, closing(cluster.producer()) as producer:
@@ -75,7 +75,7 @@ def copy(cluster: Cluster, source: str, target: str, count: int) -> None:
                 count -= len(records)
 
 
-def steady_rate(cluster: Cluster, topic: str, count: int) -> float:
+def steady_rate(cluster: KafkaCluster, topic: str, count: int) -> float:
     """Records a second, by their own timestamps, without the first and last tenth."""
     written: list[int] = []
     with closing(cluster.consumer()) as consumer:
@@ -104,7 +104,7 @@ def latencies(
             yield Result(f"{work} {setting}: {name}", 1000 * np.quantile(seconds, share), "ms")
 
 
-def send_live(cluster: Cluster, topic: str, load: Messages) -> None:
+def send_live(cluster: KafkaCluster, topic: str, load: Messages) -> None:
     """Each message is dated at the moment when it is due to be sent."""
     offsets = load._replace(time=np.arange(load.size) / LOAD)
 

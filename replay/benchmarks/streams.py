@@ -8,8 +8,8 @@ import numpy as np
 
 from replay.records import STREAMS
 from streamlp import LinkPredictor, read_log
-from streamlp.messages import Messages
 from streamlp.simulation import simulate
+from streamlp.stream.messages import Messages
 
 
 def real_streams(*names: str) -> Iterator[tuple[str, Messages, LinkPredictor]]:

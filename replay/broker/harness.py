@@ -18,10 +18,10 @@ import msgspec
 from kafka import TopicPartition
 
 from replay.broker import free_port
-from streamlp.messages import Messages
-from streamlp.service.cluster import Cluster, ensure_topic
+from streamlp.service.kafka.clients import KafkaCluster, ensure_topic
+from streamlp.service.kafka.producing import produce
 from streamlp.service.pacing import paced
-from streamlp.service.producing import produce
+from streamlp.stream.messages import Messages
 
 Result = TypeVar("Result")
 
@@ -77,7 +77,7 @@ class Command:
 class Reader:
     """A `read_committed` reader of a topic of JSON records."""
 
-    def __init__(self, cluster: Cluster, topic: str) -> None:
+    def __init__(self, cluster: KafkaCluster, topic: str) -> None:
         self.records: list[dict[str, Any]] = []
         self.consumer = cluster.consumer()
         with closing(cluster.admin()) as admin:
@@ -108,7 +108,7 @@ class Deployment:
     """Fresh topics and a state folder, and the copies of a service that run on them."""
 
     def __init__(self, brokers: str, folder: Path, partitions: int = 1) -> None:
-        self.cluster = Cluster(brokers)
+        self.cluster = KafkaCluster(brokers)
         self.topic = f"messages-{uuid.uuid4().hex[:8]}"
         self.folder = folder / self.topic
         self.folder.mkdir()

@@ -1,23 +1,28 @@
 """Classifiers: they give logits for feature rows, and learn from them."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, runtime_checkable
 
-from streamlp.block import Rows
 from streamlp.classifiers.named import named_classifier
 from streamlp.classifiers.neural import NeuralClassifier
 from streamlp.classifiers.plugin import RiverClassifier
-from streamlp.columns import Feature
 from streamlp.compiled import Array
+from streamlp.features.block import FeatureRows
+from streamlp.features.scaling import Feature
 
 
+@runtime_checkable
 class Classifier(Protocol):
-    """`values` is a C-ordered float32 matrix of unscaled features."""
+    """Any object with these methods is one. `values` is a float32 matrix of unscaled features.
 
-    def start(self, features: Mapping[str, Feature]) -> Self:
-        """Get ready for rows with these columns."""
+    One that releases the GIL and costs about a microsecond a row says `is_compiled = True`. It is
+    then given larger batches, on a thread of its own.
+    """
 
-    def consume(self, rows: Rows) -> Array:
+    def start(self, features: Mapping[str, Feature]) -> "Classifier":
+        """The classifier to train on rows with these columns: this one, or a fresh one like it."""
+
+    def consume(self, rows: FeatureRows) -> Array:
         """Learn from the LEARN groups and give logits for the others' rows, all in order."""
 
     def logits(self, values: Array) -> Array:
@@ -30,11 +35,24 @@ class Classifier(Protocol):
 def make_classifier(choice: Any, seed: int, features: Mapping[str, Feature]) -> Classifier:
     """The classifier that a predictor's `classifier` argument stands for, ready for `features`."""
     if choice is None:
-        return NeuralClassifier(seed=seed).start(features)
-    if isinstance(choice, NeuralClassifier):
-        return choice.clone().start(features)
-    if isinstance(choice, str):
+        choice = NeuralClassifier(seed=seed)
+    elif isinstance(choice, str):
         choice = named_classifier(choice, seed)
+    if isinstance(choice, Classifier):
+        return choice.start(features)
     if not (hasattr(choice, "learn_one") and hasattr(choice, "predict_proba_one")):
-        raise ValueError(f"classifier needs learn_one and predict_proba_one; {choice!r} lacks them")
+        raise ValueError(
+            "classifier needs river's learn_one and predict_proba_one, or the methods of "
+            f"streamlp.classifiers.Classifier; {choice!r} lacks them"
+        )
     return RiverClassifier(choice).start(features)
+
+
+def unwrapped(classifier: Classifier) -> Any:
+    """The object that does the learning, and so the one to pickle."""
+    return classifier.model if type(classifier) is RiverClassifier else classifier
+
+
+def rewrapped(trained: Any, features: Mapping[str, Feature]) -> Classifier:
+    """The reverse of `unwrapped`."""
+    return trained if isinstance(trained, Classifier) else RiverClassifier(trained).start(features)

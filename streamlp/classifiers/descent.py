@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamlp.compiled import Array, inline, record
-from streamlp.matmul import multiply
+from streamlp.compiled.matmul import multiply
 
 SCHEDULE = record(steps="i8", rate="f8")
 

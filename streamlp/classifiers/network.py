@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.block import LEARN, Rows
 from streamlp.classifiers.descent import Descent, descend
-from streamlp.columns import Scaling, scale_row
 from streamlp.compiled import Array, inline, kernel, record
-from streamlp.matmul import multiply
+from streamlp.compiled.matmul import multiply
+from streamlp.features.block import LEARN, FeatureRows
+from streamlp.features.scaling import Scaling, scale_row
 
 BATCH_ROWS = 120
 TILE_ROWS = 16  # scored at a time: few enough to stay in the fastest cache
 
 # A row in the batch. `size` is its group's, on the group's first row.
-LESSON = record(size="i4", target="f4", weight="f4", offset="f4", logit="f4", error="f4")
+EXAMPLE = record(size="i4", target="f4", weight="f4", offset="f4", logit="f4", error="f4")
 
 
 class Network(NamedTuple):
@@ -26,7 +26,7 @@ class Network(NamedTuple):
     floors: Array  # [unit]: 0 for a rectifier, −∞ for the one linear unit
 
     filled: Array  # one number: the rows in the batch
-    lessons: Array  # [row]
+    examples: Array  # [row]
     batch: Array  # [row, feature + 1]; the last column is all ones
 
     hidden: Array  # [row, unit]
@@ -34,7 +34,7 @@ class Network(NamedTuple):
 
 
 @kernel
-def consume(network: Network, rows: Rows, logits: Array) -> None:
+def consume(network: Network, rows: FeatureRows, logits: Array) -> None:
     """Go through the groups in order: learn from some, and write the logits of the others."""
     first = stop = 0  # rows still to be scored
     for group in rows.groups:
@@ -45,10 +45,10 @@ def consume(network: Network, rows: Rows, logits: Array) -> None:
         first = stop = group.stop
         start = _make_room(network, group.stop - group.start)
         for row in range(group.start, group.stop):
-            lesson = network.lessons[start + row - group.start]
-            lesson.target, lesson.weight = row == group.start, 1
-            # Often-drawn rivals would otherwise be learned as worse than they are.
-            lesson.offset = -np.log(min(rows.candidates[row].prominence, np.float32(1)))
+            example = network.examples[start + row - group.start]
+            example.target, example.weight = row == group.start, 1
+            # Often-drawn negatives would otherwise be learned as worse than they are.
+            example.offset = -np.log(min(rows.candidates[row].density, np.float32(1)))
             scale_row(network.scaling, rows.values[row], network.batch[start + row - group.start])
     predict(network, rows.values[first:stop], logits[first:stop])
 
@@ -58,8 +58,8 @@ def learn_labelled(network: Network, values: Array, labels: Array, weights: Arra
     """Learn rows that are each a yes or a no by themselves."""
     for row in range(len(values)):
         place = _make_room(network, 1)
-        lesson = network.lessons[place]
-        lesson.target, lesson.weight, lesson.offset = labels[row], weights[row], 0
+        example = network.examples[place]
+        example.target, example.weight, example.offset = labels[row], weights[row], 0
         scale_row(network.scaling, values[row], network.batch[place])
 
 
@@ -93,7 +93,7 @@ def _make_room(network: Network, size: int) -> int:
     if network.filled[0] and network.filled[0] + size > capacity:
         _train(network)
     start = network.filled[0]
-    network.lessons[start].size = size
+    network.examples[start].size = size
     network.filled[0] += size
     return start
 
@@ -104,18 +104,18 @@ def _train(network: Network) -> None:
     batch, hidden = network.batch[:size], network.hidden[:size]
     multiply(batch, weights[:-1], hidden)
     for row in range(size):
-        lesson = network.lessons[row]
-        lesson.logit = _read_out(hidden[row], network.floors, weights[-1]) + lesson.offset
+        example = network.examples[row]
+        example.logit = _read_out(hidden[row], network.floors, weights[-1]) + example.offset
     row = 0
     while row < size:
-        _find_errors(network.lessons[row : row + network.lessons[row].size])
-        row += network.lessons[row].size
+        _find_errors(network.examples[row : row + network.examples[row].size])
+        row += network.examples[row].size
 
     readout, readout_gradient, floors = weights[-1], gradient[-1], network.floors
     for unit in range(len(readout)):
         readout_gradient[unit] = 0
     for row in range(size):
-        error, units = network.lessons[row].error, hidden[row]
+        error, units = network.examples[row].error, hidden[row]
         for unit in range(len(units)):
             passed = error if units[unit] > floors[unit] else np.float32(0)
             readout_gradient[unit] += passed * units[unit]
@@ -126,14 +126,14 @@ def _train(network: Network) -> None:
 
 
 @inline
-def _find_errors(lessons: Array) -> None:
+def _find_errors(examples: Array) -> None:
     """The gradient of a softmax over the group. A row alone competes with a logit of zero."""
-    top = np.float32(0) if len(lessons) == 1 else lessons[0].logit
-    for lesson in lessons:
-        top = max(top, lesson.logit)
-    total = np.exp(-top) if len(lessons) == 1 else np.float32(0)
-    for lesson in lessons:
-        lesson.error = np.exp(max(lesson.logit - top, np.float32(-30)))
-        total += lesson.error
-    for lesson in lessons:
-        lesson.error = lesson.weight * (lesson.error / total - lesson.target)
+    top = np.float32(0) if len(examples) == 1 else examples[0].logit
+    for example in examples:
+        top = max(top, example.logit)
+    total = np.exp(-top) if len(examples) == 1 else np.float32(0)
+    for example in examples:
+        example.error = np.exp(max(example.logit - top, np.float32(-30)))
+        total += example.error
+    for example in examples:
+        example.error = example.weight * (example.error / total - example.target)

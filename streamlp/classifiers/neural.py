@@ -5,24 +5,26 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.recfunctions import require_fields
 from river import base
 
-from streamlp.block import Rows
 from streamlp.classifiers import network
 from streamlp.classifiers.descent import start_descent
-from streamlp.classifiers.network import BATCH_ROWS, LESSON, TILE_ROWS, Network
-from streamlp.columns import Feature, scaling_of
+from streamlp.classifiers.network import BATCH_ROWS, EXAMPLE, TILE_ROWS, Network
 from streamlp.compiled import Array
-from streamlp.estimator import Estimator
-from streamlp.locking import Lockable, locked
+from streamlp.features.block import FeatureRows
+from streamlp.features.scaling import Feature, scaling_of
+from streamlp.utils.estimator import Estimator
+from streamlp.utils.locking import Lockable, locked
 
 MOST_FEATURES = 2048  # memory and work grow with the square of their number
+_BY_FEATURE, _BY_TWO_FEATURES = ("weights", "average"), ("moments", "inverse")
 
 
 class NeuralClassifier(Lockable, Estimator, base.Classifier):
     """A small neural network that learns online.
 
-    Inside a `LinkPredictor` it learns to tell each real message from its rivals. By itself it is
+    Inside a `LinkPredictor` it learns to tell each real message from its negatives. By itself it is
     a binary classifier with river's methods, which threads may share. A missing feature is 0.
 
     >>> model = NeuralClassifier()
@@ -32,6 +34,7 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
     (True, False)
     """
 
+    is_compiled = True
     network: Network
 
     def __init__(self, hidden: int = 64, learning_rate: float = 0.006, seed: int = 0) -> None:
@@ -43,7 +46,10 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         self.names: list[str] = []
 
     def start(self, features: Mapping[str, Feature]) -> Self:
-        """Begin afresh, on rows with these columns."""
+        """A fresh one with these settings, so that one object can describe many predictors."""
+        return self.clone()._reset(features)
+
+    def _reset(self, features: Mapping[str, Feature]) -> Self:
         self.features, self.names = features, list(features)
         width, random = len(features), np.random.default_rng(self.seed % 2**64)
         weights = random.normal(0, width**-0.5, (width + 2, self.hidden)).astype(np.float32)
@@ -57,14 +63,14 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
             scaling=scaling_of(features),
             floors=floors,
             filled=np.zeros(1, np.int64),
-            lessons=np.zeros(BATCH_ROWS, LESSON),
+            examples=np.zeros(BATCH_ROWS, EXAMPLE),
             batch=np.ones((BATCH_ROWS, width + 1), np.float32),
             hidden=np.zeros((BATCH_ROWS, self.hidden), np.float32),
             tile=np.ones((TILE_ROWS, width + 1), np.float32),
         )
         return self
 
-    def consume(self, rows: Rows) -> Array:
+    def consume(self, rows: FeatureRows) -> Array:
         logits = np.empty(len(rows.values), np.float32)
         network.consume(self.network, rows, logits)
         return logits
@@ -83,7 +89,7 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         # Sorted, so that the order within a row cannot matter.
         new = {name: x[name] for name in sorted(x.keys() - set(self.names), key=repr)}
         if not self.names:
-            self.start(dict.fromkeys(new or [""], Feature()))  # a network needs a column
+            self._reset(dict.fromkeys(new or [""], Feature()))  # a network needs a column
         elif new:
             self._add_features(new)
         self.learn_labelled(_row(x, self.names), np.array([y]), np.array([w]))
@@ -97,29 +103,68 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
     def predict_one(self, x: Mapping[Any, float], **_: Any) -> bool:
         return self.predict_proba_one(x)[True] > 0.5
 
+    def arrays(self) -> dict[str, Array]:
+        """All that it has learned, and the examples that wait for a full batch."""
+        descent, filled = self.network.descent, self.network.filled[0]
+        names = (*_BY_FEATURE, *_BY_TWO_FEATURES, "energy", "schedule")
+        waiting = {"examples": self.network.examples[:filled], "batch": self.network.batch[:filled]}
+        return {name: getattr(descent, name) for name in names} | waiting
+
+    def restore(
+        self, features: Mapping[str, Feature], arrays: Mapping[str, Array], names: list[str]
+    ) -> None:
+        """Go on from the `arrays` of a network of these features. Any other starts from zero."""
+        self.hidden = arrays["weights"].shape[1]  # a later release may have another default
+        descent = self._reset(features).network.descent
+        descent.weights[...] = descent.average[...] = 0
+        self._take_over(arrays, names)
+
     def _add_features(self, first_values: Mapping[Any, float]) -> None:
         """Widen the network, keeping all that it has learned."""
-        old, width = self.network, len(self.names)
-        if width + len(first_values) > MOST_FEATURES:
+        arrays, names = self.arrays(), self.names
+        if len(names) + len(first_values) > MOST_FEATURES:
             raise ValueError(
                 f"a NeuralClassifier can grow to {MOST_FEATURES:,} features: to bound their "
                 "number, put river's preprocessing.FeatureHasher before it"
             )
-        new = self.start({**self.features, **dict.fromkeys(first_values, Feature())}).network
-        kept, added = np.arange(width), np.arange(width, len(self.names))
+        self._reset({**self.features, **dict.fromkeys(first_values, Feature())})
+        self._take_over(arrays, names)
         # Until its moments are measured, a feature's first value stands for its scale.
+        descent, added = self.network.descent, np.arange(len(names), len(self.names))
         scales = np.maximum(abs(_row(first_values, first_values)[0]), 1)
-        for name in ("weights", "average"):
-            matrix = getattr(new.descent, name)
-            matrix[np.r_[kept, -2, -1]] = getattr(old.descent, name)
-            matrix[added] /= scales[:, np.newaxis]
-        for name, guess in (("moments", scales**2), ("inverse", scales**-2)):
-            matrix = getattr(new.descent, name)
-            matrix[np.ix_(np.r_[kept, -1], np.r_[kept, -1])] = getattr(old.descent, name)
-            matrix[added, added] = guess
-        new.batch[:, added], new.batch[:, kept] = 0, old.batch[:, kept]
-        descent = new.descent._replace(schedule=old.descent.schedule, energy=old.descent.energy)
-        self.network = new._replace(descent=descent, filled=old.filled, lessons=old.lessons)
+        for name in _BY_FEATURE:
+            getattr(descent, name)[added] /= scales[:, np.newaxis]
+        descent.moments[added, added], descent.inverse[added, added] = scales**2, scales**-2
+
+    def _take_over(self, arrays: Mapping[str, Array], names: list[str]) -> None:
+        network, descent = self.network, self.network.descent
+        places = {name: place for place, name in enumerate(names)}
+        ours = [place for place, name in enumerate(self.names) if name in places]
+        theirs = [places[self.names[place]] for place in ours]
+        for name in _BY_FEATURE:
+            getattr(descent, name)[[*ours, -2, -1]] = arrays[name][[*theirs, -2, -1]]
+        for name in _BY_TWO_FEATURES:
+            block = arrays[name][np.ix_([*theirs, -1], [*theirs, -1])]
+            getattr(descent, name)[np.ix_([*ours, -1], [*ours, -1])] = block
+        descent.energy[...], descent.schedule["steps"] = (
+            arrays["energy"],
+            arrays["schedule"]["steps"],
+        )
+
+        rows = network.filled[0] = _whole_groups(arrays["examples"]["size"])
+        network.batch[:rows, :-1] = 0
+        network.batch[:rows, ours] = arrays["batch"][:rows, theirs]
+        network.examples[:rows] = require_fields(arrays["examples"][:rows], EXAMPLE)
+
+
+def _whole_groups(sizes: Array) -> int:
+    """How many of these rows make whole groups that fit a batch."""
+    rows = 0
+    while rows < len(sizes) and rows + sizes[rows] <= BATCH_ROWS:
+        if not 0 < sizes[rows] <= len(sizes) - rows:
+            raise ValueError("its training rows do not add up")
+        rows += sizes[rows]
+    return rows
 
 
 def _row(x: Mapping[Any, float], names: Iterable[Any]) -> Array:

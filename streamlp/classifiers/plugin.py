@@ -6,15 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from streamlp.block import LEARN, Rows
-from streamlp.columns import Feature, scaled, scaling_of
 from streamlp.compiled import Array
+from streamlp.features.block import LEARN, FeatureRows
+from streamlp.features.scaling import Feature, scaled, scaling_of
 
 _MOST_CERTAIN = 1 - 1e-6
 
 
 class RiverClassifier:
-    """Teaches `model` that each real message is True and each of its rivals False."""
+    """Teaches `model` that each real message is True and each of its negatives False."""
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -24,14 +24,15 @@ class RiverClassifier:
         self._scaling = scaling_of(features)
         return self
 
-    def consume(self, rows: Rows) -> Array:
+    def consume(self, rows: FeatureRows) -> Array:
         # The model learns the odds of being real against being drawn. So it is told the chance of
         # being drawn, and its odds are multiplied by that chance.
-        log_chances = np.log(np.minimum(rows.candidates["prominence"], 1))
+        log_chances = np.log(np.minimum(rows.candidates["density"], 1))
         logits = np.zeros(len(rows.values), np.float32)
         for kind, start, stop in rows.groups[["kind", "start", "stop"]].tolist():
             examples = self._examples(rows.values[start:stop])
             for example, log_chance in zip(examples, log_chances[start:stop].tolist(), strict=True):
+                # The key stays as it is, since pickled models have learned under it.
                 example["prominence"] = log_chance / 4
             if kind == LEARN:
                 for position, example in enumerate(examples):

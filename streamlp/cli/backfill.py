@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from streamlp.cli import shared_options as shared
-from streamlp.cli.reading_options import Reading, Source, open_log, with_reading_options
-from streamlp.formatting import printable
+from streamlp.cli.options import shared
+from streamlp.cli.options.reading import Reading, Source, open_log, with_reading_options
+from streamlp.utils.formatting import printable
 
 if TYPE_CHECKING:
-    from streamlp.backfills import Filled
+    from streamlp.parallel.backfills import Filled
 
 _GRAPHS_SHOWN = 10
 
@@ -38,10 +38,10 @@ def backfill(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Save one trained model for each tenant or workspace of a log, for `serve` to start from."""
-    from streamlp import backfills
     from streamlp.cli.progress import with_progress
-    from streamlp.jobs import spread
-    from streamlp.predictor import LinkPredictor
+    from streamlp.model.predictor import LinkPredictor
+    from streamlp.parallel import backfills
+    from streamlp.parallel.jobs import spread
 
     if graph_column is None and "graph" not in reading.get("columns", ""):
         raise ValueError("name the column of graph keys with --graph-column")

@@ -9,8 +9,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from streamlp import formatting
 from streamlp.evaluation.results import MODEL, Evaluation, title
+from streamlp.utils import formatting
 
 if TYPE_CHECKING:
     from streamlp.evaluation.run import Run

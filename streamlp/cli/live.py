@@ -6,11 +6,11 @@ import os
 from streamlp.alerts import AlertBudget
 from streamlp.cli.replaying import Outputs, Start
 from streamlp.service import process
-from streamlp.service.access import Access
-from streamlp.service.api import serving
-from streamlp.service.live_graph import LiveGraph, warm_up
+from streamlp.service.http.access import Access
+from streamlp.service.http.api import serving
 from streamlp.service.live_replay import LiveReplay
 from streamlp.service.pacing import paced
+from streamlp.service.state.live_graph import LiveGraph, warm_up
 
 
 def replay_live(

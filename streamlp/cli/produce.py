@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from streamlp.cli import kafka_options as kafka
-from streamlp.cli.reading_options import Reading, Source, open_log, with_reading_options
+from streamlp.cli.options import kafka
+from streamlp.cli.options.reading import Reading, Source, open_log, with_reading_options
 
 
 @with_reading_options
@@ -31,7 +31,8 @@ def produce(
 ) -> None:
     """Play a message log into a Kafka topic."""
     from streamlp.cli.progress import progress_bar
-    from streamlp.service import pacing, process, producing
+    from streamlp.service import pacing, process
+    from streamlp.service.kafka import producing
 
     cluster = kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file)
     log = open_log(file, reading)

@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress, TimeElapsedColumn
 
-from streamlp.jobs import Job, Mapper
+from streamlp.parallel.jobs import Job, Mapper
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from streamlp.cli.shared_options import AsJson
-from streamlp.formatting import printable
+from streamlp.cli.options.shared import AsJson
+from streamlp.utils.formatting import printable
 
 
 def recommend(
@@ -26,10 +26,10 @@ def recommend(
     from rich.console import Console
     from rich.table import Column, Table
 
-    from streamlp.predictor import LinkPredictor
+    from streamlp.model.predictor import LinkPredictor
 
     model = LinkPredictor.load(snapshot, allow_pickle=allow_pickle)
-    is_known = model.ids.number(sender, side="src") >= 0
+    is_known = model.knows(sender, side="src")
     if not is_known:
         print(f"{sender!r} is not in the snapshot: this is a newcomer's answer.", file=sys.stderr)
     found: list[dict[str, Any]] = [

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from streamlp.cli import shared_options as shared
-from streamlp.cli.reading_options import SOURCE_HELP, Reading, with_reading_options
-from streamlp.cli.shared_options import in_panel
+from streamlp.cli.options import shared
+from streamlp.cli.options.reading import SOURCE_HELP, Reading, with_reading_options
+from streamlp.cli.options.shared import in_panel
 
 
 class Protocol(StrEnum):
@@ -128,7 +128,7 @@ def replay(
     """Replay a message log, predicting each message before learning it, beside simple rivals."""
     from streamlp.cli import replaying
     from streamlp.cli.display import print_run
-    from streamlp.writing import Writes
+    from streamlp.io.writing import Writes
 
     outputs = replaying.Outputs(report, predictions, save, alerts)
     outputs.check(file, resume)

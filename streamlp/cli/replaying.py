@@ -13,23 +13,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from streamlp.alerts import AlertBudget
+from streamlp.cli.options.reading import Reading, open_log
 from streamlp.cli.progress import progress_bar
-from streamlp.cli.reading_options import Reading, open_log
 from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats
 from streamlp.evaluation.protocols import evaluate
 from streamlp.evaluation.run import Run
-from streamlp.ids import Id
-from streamlp.jobs import spread
-from streamlp.messages import Messages
-from streamlp.predictor import LinkPredictor
-from streamlp.reading import MessageLog, read_log
+from streamlp.io.reading import MessageLog, read_log
+from streamlp.io.writing import STANDARD_OUTPUT, Writes, check_writable, table_format, table_writer
+from streamlp.model.ids import Id
+from streamlp.model.predictor import LinkPredictor
+from streamlp.parallel.jobs import spread
 from streamlp.simulation import simulate
-from streamlp.times import duration
-from streamlp.writing import STANDARD_OUTPUT, Writes, check_writable, table_format, table_writer
+from streamlp.stream.messages import Messages
+from streamlp.stream.times import duration
 
 if TYPE_CHECKING:
-    from streamlp.evaluation.monitor import Monitor
+    from streamlp.evaluation.loss_monitor import LossMonitor
 
 SIMULATED = "A simulated community"
 _PREDICTION_COLUMNS = {
@@ -175,10 +175,10 @@ class Start:
         if self.overlap != "skip":
             return log
         # The log may have grown within the snapshot's last timestamp, as when times are days.
-        learned = Counter(model.engine.waiting[["src", "dst"]].tolist())
+        learned = Counter(model.inspect().waiting[["src", "dst"]].tolist())
 
         def is_new(src: Id, dst: Id) -> bool:
-            pair = model.ids.number(src, "src"), model.ids.number(dst, "dst")
+            pair = model.inspect().number(src, "src"), model.inspect().number(dst, "dst")
             learned[pair] -= 1
             return learned[pair] < 0
 
@@ -256,11 +256,11 @@ def run(
     return finished
 
 
-def _monitor(log: MessageLog, alert_share: float | None, resume: Path | None) -> "Monitor":
-    from streamlp.evaluation.monitor import Monitor
+def _monitor(log: MessageLog, alert_share: float | None, resume: Path | None) -> "LossMonitor":
+    from streamlp.evaluation.loss_monitor import LossMonitor
     from streamlp.snapshot import read_notes
 
     alerts = AlertBudget(**(read_notes(resume).get("alerts", {}) if resume else {}))
     if alert_share not in (None, alerts.share):
         alerts = AlertBudget(alert_share)
-    return Monitor(log.size, alerts)
+    return LossMonitor(log.size, alerts)

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from streamlp.cli import kafka_options as kafka
-from streamlp.cli import shared_options as shared
+from streamlp.cli.options import kafka, shared
 
 
 def _panel(name: str) -> Any:
@@ -107,12 +106,13 @@ def serve(
     process.show_logs()
     stopping = process.stop_on_signals()
 
-    from streamlp.service.access import Access
-    from streamlp.service.ordering import Patience
-    from streamlp.service.records import RecordFormat
+    from streamlp.service.http.access import Access
+    from streamlp.service.kafka.parsing import RecordFormat
+    from streamlp.service.kafka.topics import Topics
     from streamlp.service.service import Service
-    from streamlp.service.settings import Settings, Topics
-    from streamlp.times import duration
+    from streamlp.service.settings import Settings
+    from streamlp.service.state.ordering import WatermarkSettings
+    from streamlp.stream.times import duration
 
     settings = Settings(
         kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file),
@@ -127,7 +127,7 @@ def serve(
             time_unit=time_unit,
             future_margin=duration(future_margin, "--future-margin"),
         ),
-        Patience(
+        WatermarkSettings(
             grace=0.0 if grace in ("0", "0s") else duration(grace, "--grace"),
             idle=duration(idle, "--idle"),
         ),
@@ -146,7 +146,7 @@ def serve(
     with ExitStack() as resources:
         address = None
         if port is not None:
-            from streamlp.service.api import serving
+            from streamlp.service.http.api import serving
 
             access = Access(port, host, kafka.secret("STREAMLP_TOKEN", token_file), advertise)
             address = resources.enter_context(serving(service, access))

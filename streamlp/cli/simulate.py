@@ -22,8 +22,8 @@ def simulate(
 ) -> None:
     """Write the messages of a simulated community: replies, bursts, triangles and newcomers."""
     from streamlp.cli.progress import progress_bar
+    from streamlp.io.writing import table_writer
     from streamlp.simulation import simulate_batches
-    from streamlp.writing import table_writer
 
     batches = simulate_batches(messages, nodes, seed=seed, turnover=turnover, size=500_000)
     with (

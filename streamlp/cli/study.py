@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option, Typer
 
-from streamlp.cli.reading_options import Reading, Source, with_reading_options
-from streamlp.cli.shared_options import AsJson, Scheduler, Workers
+from streamlp.cli.options.reading import Reading, Source, with_reading_options
+from streamlp.cli.options.shared import AsJson, Scheduler, Workers
 
 study = Typer(help="Rerun the study of paper A or B on a log.", no_args_is_help=True)
 

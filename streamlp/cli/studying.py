@@ -13,12 +13,12 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
+from streamlp.cli.options.reading import Reading, open_log
 from streamlp.cli.progress import with_progress
-from streamlp.cli.reading_options import Reading, open_log
-from streamlp.formatting import printable
-from streamlp.jobs import spread
+from streamlp.io.writing import STANDARD_OUTPUT, Writes, check_writable
+from streamlp.parallel.jobs import spread
 from streamlp.studies.findings import Findings, Table
-from streamlp.writing import STANDARD_OUTPUT, Writes, check_writable
+from streamlp.utils.formatting import printable
 
 _WIDTH = 84
 

@@ -3,13 +3,10 @@
 import json
 from typing import Annotated, Any
 
-from streamlp.cli import shared_options as shared
-from streamlp.cli.reading_options import Reading, Source, open_log, with_reading_options
+from streamlp.cli.options import shared
+from streamlp.cli.options.reading import Reading, Source, open_log, with_reading_options
+from streamlp.cli.options.shared import UNSET, in_panel
 from streamlp.cli.replay import Budget, Frozen, Horizon, Part, Protocol
-from streamlp.cli.shared_options import in_panel
-
-# The word for a setting's value None.
-UNSET = {"classifier": "built-in", "retention": "none"}
 
 
 def _tried(text: str, metavar: str) -> Any:
@@ -58,8 +55,8 @@ def sweep(
     from streamlp.cli.progress import with_progress
     from streamlp.cli.sweeping import print_sweep
     from streamlp.evaluation import sweeps
-    from streamlp.jobs import spread
-    from streamlp.predictor import LinkPredictor
+    from streamlp.model.predictor import LinkPredictor
+    from streamlp.parallel.jobs import spread
 
     tried = {"features": features, "classifier": classifier, "retention": retention}
     grid = {

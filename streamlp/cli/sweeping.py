@@ -9,11 +9,11 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from streamlp.cli.sweep import UNSET
+from streamlp.cli.options.shared import UNSET
 from streamlp.evaluation.protocols import PUBLISHED
 from streamlp.evaluation.results import title, training_note
 from streamlp.evaluation.sweeps import CRITERIA, Settings, Sweep
-from streamlp.formatting import figure, printable
+from streamlp.utils.formatting import figure, printable
 
 _WIDTH = 80
 _METRICS_SHOWN = 3

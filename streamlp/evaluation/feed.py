@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.messages import Messages
+from streamlp.stream.messages import Messages
 
 if TYPE_CHECKING:
-    from streamlp.predictor import LinkPredictor
+    from streamlp.model.predictor import LinkPredictor
 
 # Long stretches are learned in pieces, so that progress shows and Ctrl-C is heard.
 LONGEST_STRETCH = 20_000
@@ -80,22 +80,3 @@ def timestamps(
     stops = times.searchsorted(pausing_times, "right").tolist()
     for index, start in enumerate(learn_pausing(model, batch, starts, watcher)):
         yield float(times[start]), slice(start, stops[index])
-
-
-def whole_timestamps(batches: Iterable[Messages]) -> Iterator[Messages]:
-    """The same sorted messages, in batches that never split a timestamp."""
-    waiting: list[Messages] = []
-    for batch in batches:
-        if not batch.size:
-            continue
-        last_begins = int(batch.time.searchsorted(batch.time[-1]))
-        if last_begins or (waiting and waiting[0].time[0] < batch.time[0]):
-            yield _joined([*waiting, batch.take(slice(last_begins))])
-            waiting = []
-        waiting.append(batch.take(slice(last_begins, None)))
-    if waiting:
-        yield _joined(waiting)
-
-
-def _joined(batches: list[Messages]) -> Messages:
-    return Messages(*map(np.concatenate, zip(*batches, strict=True)))

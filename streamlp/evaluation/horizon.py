@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.evaluation.feed import NOBODY, Watcher, timestamps, whole_timestamps
+from streamlp.evaluation.feed import NOBODY, Watcher, timestamps
 from streamlp.evaluation.metrics import Floats, Metrics, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
@@ -15,11 +15,12 @@ from streamlp.features.selection import REACH
 from streamlp.horizon import HorizonPredictor
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.measures import Measures
-from streamlp.times import Duration
+from streamlp.stream.messages import whole_timestamps
+from streamlp.stream.times import Duration
 
 if TYPE_CHECKING:
-    from streamlp.predictor import LinkPredictor
-    from streamlp.reading import MessageLog
+    from streamlp.io.reading import MessageLog
+    from streamlp.model.predictor import LinkPredictor
 
 # Each simple rival, and the measure that it ranks by.
 _RIVALS = {"adamic_adar": "aa", "preferential_attachment": "pa", "recency": "recency_receiver"}
@@ -93,7 +94,7 @@ class _Judge:
         queries, forecasts = self.forecaster.just_after(drawn), np.zeros(len(drawn), _FORECAST)
         forecasts["is_sender"], forecasts["weight"] = drawn["is_sender"], drawn["weight"]
         forecasts[MODEL] = self.forecaster.chances(queries, rows)
-        measured = self._rivals.of(self.forecaster.model.graph, queries)
+        measured = self.forecaster.model.inspect().measure(self._rivals, queries)
         for rival, values in zip(_RIVALS, measured, strict=True):
             forecasts[rival] = values
         self.n_drawn += int(drawn["is_sender"].sum())

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.evaluation.feed import NOBODY, Watcher, whole_timestamps
+from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.metrics import Estimate, Floats, Metrics, mean, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.ranks import (
@@ -27,10 +27,11 @@ from streamlp.evaluation.ranks import (
     top_calibration,
 )
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
+from streamlp.stream.messages import whole_timestamps
 
 if TYPE_CHECKING:
-    from streamlp.predictor import LinkPredictor
-    from streamlp.reading import MessageLog
+    from streamlp.io.reading import MessageLog
+    from streamlp.model.predictor import LinkPredictor
 
 # Work is counted in millions of candidates scored by the built-in classifier.
 DEFAULT_BUDGET = 200.0

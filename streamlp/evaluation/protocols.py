@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from streamlp.evaluation.dyglib import dyglib
 from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.horizon import within_horizon
 from streamlp.evaluation.next_message import DEFAULT_BUDGET, next_message
+from streamlp.evaluation.published.dyglib import dyglib
+from streamlp.evaluation.published.tgb import tgb
 from streamlp.evaluation.results import Evaluation
 from streamlp.evaluation.segments import in_segments
-from streamlp.evaluation.tgb import tgb
 from streamlp.horizon import HorizonPredictor
-from streamlp.jobs import Mapper
-from streamlp.predictor import LinkPredictor
-from streamlp.reading import read_log
-from streamlp.times import Duration, duration
+from streamlp.io.reading import read_log
+from streamlp.model.predictor import LinkPredictor
+from streamlp.parallel.jobs import Mapper
+from streamlp.stream.times import Duration, duration
 
 PUBLISHED = {"dyglib": dyglib, "tgb": tgb}
 
@@ -33,7 +33,7 @@ def evaluate(
 ) -> Evaluation:
     """Replays a message log through a model, scoring each message before it is learned.
 
-    `source` is anything that `streamlp.reading.read_log` takes or returns. `model` is left
+    `source` is anything that `streamlp.io.reading.read_log` takes or returns. `model` is left
     trained on the stream up to the end of `part` ("test" or "validation"); its seed also draws
     the samples. `protocol` is "next" by default, and "horizon" for a `HorizonPredictor`.
     `frozen` stops the classifier's learning: under "dyglib" and "tgb", where it is the default, at

@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.classifiers import NeuralClassifier
 from streamlp.evaluation import metrics
 from streamlp.evaluation.feed import NOBODY, Watcher, timestamps
 from streamlp.evaluation.metrics import Floats, Metrics
 from streamlp.evaluation.results import MODEL
-from streamlp.evaluation.rivals import RIVALS, rival_scores
-from streamlp.graph.records import NONE
-from streamlp.ids import Id, text_of
-from streamlp.messages import Messages
+from streamlp.graph.schema import NONE
+from streamlp.measures.rivals import RIVALS
+from streamlp.model.ids import Id, text_of
+from streamlp.stream.messages import Messages
 
 if TYPE_CHECKING:
-    from streamlp.predictor import LinkPredictor
+    from streamlp.model.predictor import LinkPredictor
 
 OVERHEAD_PER_RANKING = 2000
 LINKS_PER_CANDIDATE = 50  # Adamic-Adar may walk them all, but each step is cheap
@@ -50,9 +49,7 @@ _UNSEEN = np.array((0, 0, 0, True, np.inf, np.inf, -np.inf, np.nan, np.nan, Fals
 
 def ranking_cost(model: "LinkPredictor", n_candidates: int) -> int:
     """The work of ranking one message, in candidates scored by the built-in classifier."""
-    engine = model.engine
-    is_quick = isinstance(engine.classifier, NeuralClassifier) and not engine.features.reads_graph
-    scoring = n_candidates * (1 if is_quick else SLOWDOWN)
+    scoring = n_candidates * (1 if model.inspect().is_compiled else SLOWDOWN)
     return scoring + model.n_links // LINKS_PER_CANDIDATE + OVERHEAD_PER_RANKING
 
 
@@ -94,9 +91,10 @@ class _Turn:
     def __init__(self, model: "LinkPredictor", src: str, time: float, dst: list[Id]) -> None:
         self.model, self.src, self.time = model, src, time
         self.nodes, logits = model.standings(src, time)
-        sender, graph = model.ids.number(src, "src"), model.graph
-        self.sent_before = 0 if sender == NONE else graph.nodes["sent"]["count"][sender]
-        simple, self.is_linked = rival_scores(graph, sender, time, self.nodes)
+        self.inside = inside = model.inspect()
+        sender = inside.number(src, "src")
+        self.sent_before = inside.messages_sent(sender)
+        simple, self.is_linked = inside.rival_scores(sender, time, self.nodes)
         self.scores = np.concatenate([logits[np.newaxis], simple])
 
         self.is_other = self.nodes != sender
@@ -105,7 +103,7 @@ class _Turn:
         self.is_other[[place for place in self.places.values() if place != NONE]] = False
 
     def _place(self, dst: Id) -> int:
-        [places] = (self.nodes == self.model.ids.number(dst, "dst")).nonzero()
+        [places] = (self.nodes == self.inside.number(dst, "dst")).nonzero()
         return places[0] if len(places) else NONE
 
     def rank(self, records: list[Any], dst: list[Id], draws: Floats) -> None:
@@ -127,7 +125,7 @@ class _Turn:
         if not len(others):
             return
         picks = [others[int(draw * len(others))] for draw in draws.tolist()]
-        asked = dst + [self.model.ids.name(self.nodes[place]) for place in (*picks, self.top)]
+        asked = dst + [self.inside.name(self.nodes[place]) for place in (*picks, self.top)]
         probabilities = _probabilities(self.model, self.src, asked, self.time)
         # Logits compare only within one turn. A probability says "yes" if it beats a blind guess.
         lifts = np.log(np.maximum(probabilities * (len(others) + 1), 1e-300))

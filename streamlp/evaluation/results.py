@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from numpy.typing import NDArray
 
 from streamlp.evaluation.metrics import Estimate, Metrics
 from streamlp.evaluation.parts import TRAINING_ENDS
-
-if TYPE_CHECKING:
-    from streamlp.evaluation.ranks import Ranks
 
 MODEL = "streamlp"
 
@@ -62,8 +61,8 @@ class Evaluation:
     estimates: dict[str, dict[str, Estimate]]
     facts: dict[str, Any]
     notes: list[str]
-    ranks: "Ranks | None" = field(default=None, repr=False, compare=False)
-    scored_ranks: "Ranks | None" = field(default=None, repr=False, compare=False)
+    ranks: NDArray[Any] | None = field(default=None, repr=False, compare=False)
+    scored_ranks: NDArray[Any] | None = field(default=None, repr=False, compare=False)
 
     @property
     def metrics(self) -> Metrics:

@@ -9,10 +9,10 @@ from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats
 from streamlp.evaluation.ranks import RANKED, RANKERS, rank_batch, rank_metrics, ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
-from streamlp.messages import Messages
+from streamlp.stream.messages import Messages
 
 if TYPE_CHECKING:
-    from streamlp.predictor import LinkPredictor
+    from streamlp.model.predictor import LinkPredictor
 
 SECONDS_PER_CANDIDATE = 2e-7
 PACE_MESSAGES = 100  # the stream's pace is averaged over about this many

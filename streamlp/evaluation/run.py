@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from streamlp import formatting
 from streamlp.evaluation.results import Evaluation
+from streamlp.utils import formatting
 
 if TYPE_CHECKING:
-    from streamlp.evaluation.monitor import Monitor
-    from streamlp.predictor import LinkPredictor
-    from streamlp.reading import MessageLog
+    from streamlp.evaluation.loss_monitor import LossMonitor
+    from streamlp.io.reading import MessageLog
+    from streamlp.model.predictor import LinkPredictor
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Run:
     log: "MessageLog"
     model: "LinkPredictor"
     evaluation: Evaluation
-    monitor: "Monitor | None"
+    monitor: "LossMonitor | None"
     n_learned: int
     n_late: int
     seconds: float

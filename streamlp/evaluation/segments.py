@@ -17,9 +17,9 @@ from streamlp.evaluation.next_message import Plan, plan, rank_segment, summarise
 from streamlp.evaluation.parts import Part
 from streamlp.evaluation.ranks import Ranks
 from streamlp.evaluation.results import Evaluation
-from streamlp.jobs import Mapper, results_of
-from streamlp.predictor import LinkPredictor
-from streamlp.reading import MessageLog
+from streamlp.io.reading import MessageLog
+from streamlp.model.predictor import LinkPredictor
+from streamlp.parallel.jobs import Mapper, results_of
 
 _NO_MESSAGES = Part(math.inf, math.inf)
 

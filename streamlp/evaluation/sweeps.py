@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamlp.estimator import untrained
 from streamlp.evaluation.metrics import Metrics
 from streamlp.evaluation.next_message import Plan, plan, rank_segment, summarise
 from streamlp.evaluation.parts import find_part
@@ -17,9 +16,10 @@ from streamlp.evaluation.protocols import PUBLISHED, evaluate, protocol_for
 from streamlp.evaluation.ranks import ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
 from streamlp.horizon import HorizonPredictor
-from streamlp.jobs import Mapper, run_all
-from streamlp.predictor import LinkPredictor
-from streamlp.reading import MessageLog, read_log
+from streamlp.io.reading import MessageLog, read_log
+from streamlp.model.predictor import LinkPredictor
+from streamlp.parallel.jobs import Mapper, run_all
+from streamlp.utils.estimator import untrained
 
 MOST_RUNS = 10_000
 # What a sweep may choose by, under each protocol. The first is the default.

@@ -1,1 +1,1 @@
-"""The feature stage: it draws rivals for each message, and describes them in rows of numbers."""
+"""Drawing negatives for each message, and describing candidates in rows of numbers."""

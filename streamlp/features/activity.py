@@ -3,9 +3,11 @@
 import numpy as np
 
 from streamlp.compiled import Record, inline, prefetch
-from streamlp.features.viewpoint import Viewpoint, recent_contacts
+from streamlp.compiled.arithmetic import count_bits, decay, inner
+from streamlp.features.context import SenderContext, recent_contacts
+from streamlp.graph.embeddings import DESTINATION, SOURCE
 from streamlp.graph.links import flow, last_contact, link_weight
-from streamlp.graph.records import (
+from streamlp.graph.schema import (
     CONTACTS,
     FAST_MESSAGES,
     FAST_TURNS,
@@ -17,9 +19,7 @@ from streamlp.graph.records import (
     SLOW_MESSAGES,
     Graph,
 )
-from streamlp.graph.tastes import APPEAL, LIKING
 from streamlp.graph.update import LONG_AGO, age
-from streamlp.quickmath import count_bits, decay, inner
 
 MANY_TURNS = 2.0**12  # since what never happened
 _FULL_SIGNATURE = np.float32(64 * SIGNATURE_WORDS + 8)  # a little over, so that no share is 1
@@ -27,18 +27,18 @@ _BY_RANK = (1 / np.arange(1, CONTACTS + 1)).astype(np.float32)
 
 
 @inline
-def describe_stream(graph: Graph, view: Viewpoint, row: Record) -> None:
+def describe_stream(graph: Graph, context: SenderContext, row: Record) -> None:
     """Make a row of zeros that of a newcomer, as far as node features go."""
-    row.stream_gap = age(view.moment[0].time, graph.totals[0].last)
+    row.stream_gap = age(context.moment[0].time, graph.totals[0].last)
     row.newcomer_share = graph.totals[0].newcomer_share
     row.is_newcomer = 1
     row.sent_age = row.received_age = row.sent_gap = LONG_AGO
 
 
 @inline
-def describe_sender(graph: Graph, view: Viewpoint, row: Record) -> None:
+def describe_sender(graph: Graph, context: SenderContext, row: Record) -> None:
     """Add the sender's features, and those of a pair with nothing in common."""
-    moment = view.moment[0]
+    moment = context.moment[0]
     row.pool_size, row.contact_rank = graph.pools[moment.pool].size, 2 * CONTACTS
     row.out_age = row.in_age = row.out_gap = row.bridge_age = row.bridge_gap = LONG_AGO
     row.out_turns = row.out_buried = row.in_turns = row.in_buried = MANY_TURNS
@@ -57,24 +57,24 @@ def describe_sender(graph: Graph, view: Viewpoint, row: Record) -> None:
 
 
 @inline
-def fetch_ahead(graph: Graph, view: Viewpoint, candidate: Record) -> None:
+def fetch_ahead(graph: Graph, context: SenderContext, candidate: Record) -> None:
     """Most of a row's time is spent waiting for memory, so wait for several rows at once."""
     if candidate.pair != NONE:
         prefetch(graph.pairs, candidate.pair)
     if candidate.node != NONE:
         prefetch(graph.nodes, candidate.node)
-        prefetch(graph.tastes[candidate.node], LIKING)
-        prefetch(graph.tastes[candidate.node], APPEAL)
-        if not view.marks[candidate.node].place:
+        prefetch(graph.embeddings[candidate.node], SOURCE)
+        prefetch(graph.embeddings[candidate.node], DESTINATION)
+        if not context.marks[candidate.node].place:
             prefetch(graph.contacts, candidate.node)
             prefetch(graph.contact_pairs, candidate.node)
             prefetch(graph.signatures, candidate.node)
 
 
 @inline
-def describe_node(graph: Graph, view: Viewpoint, number: int, row: Record) -> None:
+def describe_node(graph: Graph, context: SenderContext, number: int, row: Record) -> None:
     """Turn a newcomer's row into that of a known node."""
-    moment, tick, node = view.moment[0], graph.totals[0].messages, graph.nodes[number]
+    moment, tick, node = context.moment[0], graph.totals[0].messages, graph.nodes[number]
     sent, received = node.sent, node.received
     row.is_newcomer = 0
     row.sent_age, row.received_age = age(moment.time, sent.last), age(moment.time, received.last)
@@ -96,33 +96,37 @@ def describe_node(graph: Graph, view: Viewpoint, number: int, row: Record) -> No
 
 
 @inline
-def describe_pair(graph: Graph, view: Viewpoint, number: int, pair: int, row: Record) -> None:
+def describe_pair(
+    graph: Graph, context: SenderContext, number: int, pair: int, row: Record
+) -> None:
     """Add what joins a known sender to a known node."""
-    sender = view.moment[0].sender
+    sender = context.moment[0].sender
     if pair != NONE:
-        _describe_flows(graph, view, number, graph.pairs[pair], row)
+        _describe_flows(graph, context, number, graph.pairs[pair], row)
     if number == sender:
         row.is_self = 1
         return
-    if view.marks[number].place:
-        row.contact_rank = view.marks[number].place - 1
+    if context.marks[number].place:
+        row.contact_rank = context.marks[number].place - 1
     else:  # for a recent contact, the surroundings add nothing to what the link itself says
-        _describe_surroundings(graph, view, number, row)
+        _describe_surroundings(graph, context, number, row)
         if not graph.totals[0].bipartite:
             _estimate_common(graph, sender, number, row)
     if graph.mailings[sender, 0] and graph.mailings[number, 0]:
-        row.copied = _shared_mailings(graph, view, number)
-    ours, theirs = graph.tastes[sender], graph.tastes[number]
-    row.affinity = inner(ours[LIKING], theirs[APPEAL])
-    row.like_contacts = inner(view.appeal, theirs[APPEAL])
+        row.copied = _shared_mailings(graph, context, number)
+    ours, theirs = graph.embeddings[sender], graph.embeddings[number]
+    row.affinity = inner(ours[SOURCE], theirs[DESTINATION])
+    row.like_contacts = inner(context.mean_embedding, theirs[DESTINATION])
     if not graph.totals[0].bipartite:
-        row.reverse_affinity = inner(theirs[LIKING], ours[APPEAL]) / 2
-        row.like_sender = inner(ours[APPEAL], theirs[APPEAL]) / 2
+        row.reverse_affinity = inner(theirs[SOURCE], ours[DESTINATION]) / 2
+        row.like_sender = inner(ours[DESTINATION], theirs[DESTINATION]) / 2
 
 
 @inline
-def _describe_flows(graph: Graph, view: Viewpoint, number: int, pair: Record, row: Record) -> None:
-    moment = view.moment[0]
+def _describe_flows(
+    graph: Graph, context: SenderContext, number: int, pair: Record, row: Record
+) -> None:
+    moment = context.moment[0]
     sender, node = graph.nodes[moment.sender], graph.nodes[number]
     out, back = flow(pair, moment.sender), flow(pair, number)
     row.weight = min(link_weight(graph, pair), LONG_AGO)
@@ -160,15 +164,15 @@ def _estimate_common(graph: Graph, sender: int, number: int, row: Record) -> Non
 
 
 @inline
-def _describe_surroundings(graph: Graph, view: Viewpoint, number: int, row: Record) -> None:
+def _describe_surroundings(graph: Graph, context: SenderContext, number: int, row: Record) -> None:
     """The node's recent contacts, as the sender sees them. The bridge is the freshest for both."""
     rare = fresh = best = walks = np.float32(0)
     contacts, count, best_rank = graph.contacts[number], recent_contacts(graph, number), 0
     for rank in range(count):
         contact = np.uint32(contacts[rank])
-        mark = view.marks[contact]
+        mark = context.marks[contact]
         walks += mark.reach * graph.rarities[contact]
-        worth = view.worth[mark.place]
+        worth = context.worth[mark.place]
         freshness = worth.fresh * _BY_RANK[rank]
         rare += worth.rare
         fresh += freshness
@@ -176,7 +180,7 @@ def _describe_surroundings(graph: Graph, view: Viewpoint, number: int, row: Reco
         best = freshness if freshness > best else best
     row.three_steps = np.float32(64) * walks / np.float32(max(count, 1))
     if fresh:
-        moment, place = view.moment[0], view.marks[contacts[best_rank]].place
+        moment, place = context.moment[0], context.marks[contacts[best_rank]].place
         theirs = last_contact(graph.pairs[graph.contact_pairs[number, best_rank]])
         ours = last_contact(graph.pairs[graph.contact_pairs[moment.sender, place - 1]])
         row.common_rare, row.common_fresh = rare, fresh
@@ -184,10 +188,10 @@ def _describe_surroundings(graph: Graph, view: Viewpoint, number: int, row: Reco
 
 
 @inline
-def _shared_mailings(graph: Graph, view: Viewpoint, number: int) -> np.float32:
+def _shared_mailings(graph: Graph, context: SenderContext, number: int) -> np.float32:
     total = np.float32(0)
     for rank in range(MAILINGS):
         mailing = graph.mailings[number, rank]
-        slot = view.mailings[mailing & np.uint32(len(view.mailings) - 1)]
+        slot = context.mailings[mailing & np.uint32(len(context.mailings) - 1)]
         total += slot.fresh * np.float32(slot.id == mailing)
     return total

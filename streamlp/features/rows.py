@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from streamlp.block import Block
 from streamlp.compiled import Array, Record, inline, kernel
 from streamlp.features.activity import (
     describe_node,
@@ -11,19 +10,20 @@ from streamlp.features.activity import (
     describe_stream,
     fetch_ahead,
 )
-from streamlp.features.viewpoint import Viewpoint
-from streamlp.graph.records import NONE, Graph
+from streamlp.features.block import Block
+from streamlp.features.context import SenderContext
+from streamlp.graph.schema import NONE, Graph
 
 _ROWS_AHEAD = 8
 
 
 @inline
-def add_group(block: Block, view: Viewpoint, kind: int, size: int) -> Record:
+def add_group(block: Block, context: SenderContext, kind: int, size: int) -> Record:
     """Claim the next `size` rows, whose candidates are in place or soon will be."""
     fill = block.fill[0]
     group = block.groups[fill.groups]
     group.kind, group.start, group.stop = kind, fill.rows, fill.rows + size
-    group.sender, group.time = view.moment[0].sender, view.moment[0].time
+    group.sender, group.time = context.moment[0].sender, context.moment[0].time
     fill.rows += size
     fill.groups += 1
     return group
@@ -45,28 +45,30 @@ def _clear(values: Array) -> None:
 
 
 @kernel
-def describe_destinations(graph: Graph, view: Viewpoint, group: Record, block: Block) -> None:
+def describe_destinations(
+    graph: Graph, context: SenderContext, group: Record, block: Block
+) -> None:
     for row in range(group.start, min(group.start + _ROWS_AHEAD, group.stop)):
-        fetch_ahead(graph, view, block.candidates[row])
+        fetch_ahead(graph, context, block.candidates[row])
     _clear(block.values[group.start])
-    describe_stream(graph, view, block.rows[group.start])
-    describe_sender(graph, view, block.rows[group.start])
+    describe_stream(graph, context, block.rows[group.start])
+    describe_sender(graph, context, block.rows[group.start])
     _copy_first_row(block, group)
     for row in range(group.start, group.stop):
         if row + _ROWS_AHEAD < group.stop:
-            fetch_ahead(graph, view, block.candidates[row + _ROWS_AHEAD])
+            fetch_ahead(graph, context, block.candidates[row + _ROWS_AHEAD])
         node, pair = np.int64(block.candidates[row].node), block.candidates[row].pair
         if node != NONE:
-            describe_node(graph, view, node, block.rows[row])
+            describe_node(graph, context, node, block.rows[row])
             if group.sender != NONE:
-                describe_pair(graph, view, node, pair, block.rows[row])
+                describe_pair(graph, context, node, pair, block.rows[row])
 
 
 @kernel
-def describe_senders(graph: Graph, view: Viewpoint, group: Record, block: Block) -> None:
+def describe_senders(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
     _clear(block.values[group.start])
-    describe_stream(graph, view, block.rows[group.start])
+    describe_stream(graph, context, block.rows[group.start])
     _copy_first_row(block, group)
     for row in range(group.start, group.stop):
         if block.candidates[row].node != NONE:
-            describe_node(graph, view, np.int64(block.candidates[row].node), block.rows[row])
+            describe_node(graph, context, np.int64(block.candidates[row].node), block.rows[row])

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from streamlp.block import Rows
-from streamlp.columns import Feature
 from streamlp.compiled import Array
-from streamlp.features.catalogue import FEATURES
-from streamlp.graph.records import MESSAGE, Graph
+from streamlp.features.block import FeatureRows
+from streamlp.features.catalogue import FEATURES, measure_scale
+from streamlp.features.scaling import Feature
+from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.measures import Measures
 from streamlp.measures.catalogue import MEASURES, SETS, expand, terms_of
 
@@ -44,15 +44,15 @@ class FeatureSet:
             raise ValueError(f"{', '.join(parameters)}: parameters need a measure to apply to")
 
         self.features = {name: FEATURES[name] for name in activity}
-        self.features |= {name: Feature(MEASURES[name].kind, prior=_PRIOR) for name in measured}
+        self.features |= {name: Feature(measure_scale(name), prior=_PRIOR) for name in measured}
         parameters = {"budget": BUDGET} | parameters
         self.measures = Measures(measured, parameters, REACH) if measured else None
         self.reads_graph = bool(measured)  # whether `select` must run before the graph moves on
         self._is_default = names == list(FEATURES)
         self._columns = np.array([list(FEATURES).index(name) for name in activity], np.intp)
 
-    def select(self, graph: Graph, rows: Rows) -> Rows:
-        """The stage's rows, with the chosen columns."""
+    def select(self, graph: Graph, rows: FeatureRows) -> FeatureRows:
+        """The loop's rows, with the chosen columns."""
         if self._is_default:
             return rows
         values = np.empty((len(rows.values), len(self.features)), np.float32)
@@ -70,7 +70,7 @@ def _parameter(term: str) -> tuple[str, Any]:
         return name, text
 
 
-def _queries(rows: Rows) -> Array:
+def _queries(rows: FeatureRows) -> Array:
     sizes = rows.groups["stop"] - rows.groups["start"]
     queries = np.zeros(len(rows.values), MESSAGE)
     queries["src"], queries["dst"] = rows.groups["sender"].repeat(sizes), rows.candidates["node"]

@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from streamlp.block import CANDIDATE
 from streamlp.compiled import Array, kernel
-from streamlp.features.rivals import draw, most_drawn
-from streamlp.features.stage import Stage
-from streamlp.features.viewpoint import enter, leave
+from streamlp.features.block import CANDIDATE
+from streamlp.features.context import SenderContext, enter, leave
+from streamlp.features.negatives import draw, most_drawn
 from streamlp.graph.links import find_pair, is_known
-from streamlp.graph.records import NONE, Graph
+from streamlp.graph.schema import NONE, Graph
 
 _FEW = 256  # among so few, every node is scored
-_EFFORT = 30.0
-_EFFORT_PER_PLACE = 4.0
-_NEW_ONLY_EFFORT = 5  # times as much, since the best strangers stand out less than contacts do
+_SAMPLE_SIZE = 30.0
+_SIZE_PER_PLACE = 4.0
+_NEW_ONLY_FACTOR = 5  # times as much, since the best strangers stand out less than contacts do
 
 
 def all_destinations(graph: Graph) -> Array:
@@ -22,34 +21,42 @@ def all_destinations(graph: Graph) -> Array:
     return graph.members[: graph.pools["size"][pool], pool].copy()
 
 
-def shortlist(stage: Stage, sender: int, time: float, k: int, new_only: bool) -> Array:
-    """The most prominent nodes and a sample of the rest. At least k, if there are that many."""
-    graph = stage.graph
+def shortlist(
+    graph: Graph, context: SenderContext, sender: int, time: float, k: int, new_only: bool
+) -> Array:
+    """The nodes of highest density and a sample of the rest. At least k, if there are that many."""
     known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
-    effort = _EFFORT + _EFFORT_PER_PLACE * min(k, known)
-    effort *= _NEW_ONLY_EFFORT if new_only else 1
+    sample_size = _SAMPLE_SIZE + _SIZE_PER_PLACE * min(k, known)
+    sample_size *= _NEW_ONLY_FACTOR if new_only else 1
     if known <= _FEW:
-        effort = max(effort, 2 * known)
+        sample_size = max(sample_size, 2.0 * known)
     while True:
-        drawn = np.empty(most_drawn(effort) + len(stage.viewpoint.nearby), CANDIDATE)
-        nodes = np.unique(drawn["node"][: _gather(stage, sender, time, effort, new_only, drawn)])
-        if len(nodes) >= k or effort >= 2 * known:  # at that effort, every node is drawn
+        drawn = np.empty(most_drawn(sample_size) + len(context.nearby), CANDIDATE)
+        nodes = np.unique(
+            drawn["node"][: _gather(graph, context, sender, time, sample_size, new_only, drawn)]
+        )
+        if len(nodes) >= k or sample_size >= 2 * known:  # at that sample size, every node is drawn
             return nodes
-        effort *= 4
+        sample_size *= 4
 
 
 @kernel
 def _gather(
-    stage: Stage, src: int, time: float, effort: float, new_only: bool, drawn: Array
+    graph: Graph,
+    context: SenderContext,
+    src: int,
+    time: float,
+    sample_size: float,
+    new_only: bool,
+    drawn: Array,
 ) -> int:
-    graph, view = stage.graph, stage.viewpoint
-    enter(graph, view, src, time)
-    sender = view.moment[0].sender
-    count = draw(graph, view, effort, graph.totals[0].seed, drawn)
-    for position in range(min(view.moment[0].nearby, int(2 * effort))):
-        drawn[count].node = view.nearby[position]
-        count += graph.nodes[view.nearby[position]].pool == view.moment[0].pool
-    leave(graph, view)
+    enter(graph, context, src, time)
+    sender = context.moment[0].sender
+    count = draw(graph, context, sample_size, graph.totals[0].seed, drawn)
+    for position in range(min(context.moment[0].nearby, int(2 * sample_size))):
+        drawn[count].node = context.nearby[position]
+        count += graph.nodes[context.nearby[position]].pool == context.moment[0].pool
+    leave(graph, context)
 
     kept = 0
     for position in range(count):

@@ -4,7 +4,7 @@ import numpy as np
 
 from streamlp.compiled import Array, kernel
 from streamlp.graph.links import find_pair, is_known
-from streamlp.graph.records import NONE, Graph
+from streamlp.graph.schema import NONE, Graph
 
 
 def count_links(graph: Graph, waiting: Array) -> int:

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from streamlp.compiled import Array, Record, inline, kernel
-from streamlp.graph.records import NONE, SIGNATURE_WORDS, Graph
+from streamlp.graph.schema import NONE, SIGNATURE_WORDS, Graph
 
 
 @inline

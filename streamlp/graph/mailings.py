@@ -3,9 +3,9 @@
 import numpy as np
 
 from streamlp.compiled import Array, Record, inline, kernel
+from streamlp.compiled.arithmetic import scramble
 from streamlp.graph.links import find_pair, flow
-from streamlp.graph.records import MAILINGS, MOST_COUNTED, Graph
-from streamlp.quickmath import scramble
+from streamlp.graph.schema import MAILINGS, MOST_COUNTED, Graph
 
 
 @inline

@@ -5,7 +5,7 @@ import numpy as np
 from streamlp.compiled import Array, kernel
 from streamlp.graph.links import link_weight
 from streamlp.graph.mailings import without_mailings_of
-from streamlp.graph.records import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
+from streamlp.graph.schema import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 from streamlp.graph.steps import unmark
 from streamlp.graph.storage import grown, reconnected
 from streamlp.graph.update import move_to_front
@@ -54,9 +54,14 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
         members[: len(staying), pool], graph.pools["size"][pool] = staying, len(staying)
 
     graph = reconnected(graph._replace(recent=new[graph.recent], members=members, **arrays))
-    nodes["strength"], graph.contacts[...], graph.contact_pairs[...] = 0, NONE, NONE
-    _retrace(graph, np.argsort(_last_contacts(pairs), kind="stable"))
+    retrace(graph)
     return graph
+
+
+def retrace(graph: Graph) -> None:
+    """Work out strengths and recent contacts again, from pairs with no spare capacity."""
+    graph.nodes["strength"], graph.contacts[...], graph.contact_pairs[...] = 0, NONE, NONE
+    _retrace(graph, np.argsort(_last_contacts(graph.pairs), kind="stable"))
 
 
 def _copied(array: Array) -> Array:
@@ -81,7 +86,6 @@ def _detach(graph: Graph, numbers: Array) -> None:
 
 @kernel
 def _retrace(graph: Graph, oldest_first: Array) -> None:
-    """Work out strengths and recent contacts again, from the pairs that are left."""
     for number in oldest_first:
         pair = graph.pairs[number]
         if pair.low != pair.high:

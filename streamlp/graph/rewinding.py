@@ -2,7 +2,7 @@
 
 from streamlp.compiled import inline, kernel
 from streamlp.graph.links import find_pair, last_contact, neighbours
-from streamlp.graph.records import CONTACTS, NONE, RECENT, Graph
+from streamlp.graph.schema import CONTACTS, NONE, RECENT, Graph
 from streamlp.graph.steps import move_back, recount, step_of
 from streamlp.graph.update import LONG_AGO, on_the_dial
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from streamlp.compiled import inline
 from streamlp.graph.links import find_pair, last_contact, neighbours
-from streamlp.graph.records import Graph
+from streamlp.graph.schema import Graph
 
 
 @inline

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.graph import records
+from streamlp.graph import schema as records
 from streamlp.graph.links import connect_pairs, index_pairs
-from streamlp.graph.records import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
+from streamlp.graph.schema import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 
 MOST_RECORDS = 2**31 - 1  # node and pair numbers are 32 bits wide
 # A list doubles by moving, so with the places it has left it takes under four slots a neighbour.
@@ -33,7 +33,7 @@ def empty_graph(
         rarities=np.zeros(0, np.float32),
         signatures=np.zeros((0, records.SIGNATURE_WORDS), np.uint64),
         signature_places=np.zeros(0, np.uint16),
-        tastes=np.zeros((0, 2, records.TASTES), np.float32),
+        embeddings=np.zeros((0, 2, records.DIMENSIONS), np.float32),
         step_degrees=np.zeros((0, window), np.int32),
         pairs=np.zeros(0, records.PAIR),
         active_steps=np.zeros((0, (window + 7) // 8), np.uint8),

@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from streamlp.compiled import Array, Record, inline
+from streamlp.compiled.arithmetic import decay, scramble
+from streamlp.graph.embeddings import learn_embeddings, start_embeddings
 from streamlp.graph.links import add_pair, find_pair, flow, is_known
-from streamlp.graph.records import (
+from streamlp.graph.schema import (
     CONTACTS,
     FAST_MESSAGES,
     FAST_TURNS,
@@ -19,9 +21,7 @@ from streamlp.graph.records import (
     Graph,
 )
 from streamlp.graph.steps import mark_active
-from streamlp.graph.tastes import learn_tastes, start_tastes
-from streamlp.quickmath import decay, scramble
-from streamlp.times import DAY
+from streamlp.stream.times import DAY
 
 LONG_AGO = 2.0**32  # the age, in seconds, of what never happened
 _PACE_KEPT = 0.5 ** (1 / SLOW_MESSAGES)
@@ -75,7 +75,7 @@ def apply(graph: Graph, message: Record) -> None:
         graph.nodes[src].strength += message.weight
         graph.nodes[dst].strength += message.weight
         if flow(graph.pairs[pair], src).last != message.time:  # not a mere copy
-            learn_tastes(graph, graph.pairs[pair], is_new)
+            learn_embeddings(graph, graph.pairs[pair], is_new)
         move_to_front(graph, dst, src, pair)
         was_recent = move_to_front(graph, src, dst, pair)
         sender = graph.nodes[src]
@@ -111,7 +111,7 @@ def _introduce(graph: Graph, number: int, pool: int, time: float) -> None:
         traffic.last, traffic.partner, traffic.novelty = -np.inf, NONE, 1
     for rank in range(CONTACTS):
         graph.contacts[number, rank] = graph.contact_pairs[number, rank] = NONE
-    start_tastes(graph, number)
+    start_embeddings(graph, number)
     graph.members[graph.pools[pool].size, pool] = number
     graph.pools[pool].size += 1
 

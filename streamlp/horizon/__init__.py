@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from streamlp import checks
-from streamlp.clock import check_order
 from streamlp.compiled import Array
-from streamlp.estimator import Estimator
 from streamlp.features.selection import FeatureChoice
-from streamlp.graph.records import NONE
+from streamlp.graph.schema import NONE
 from streamlp.horizon.forecaster import Forecaster
-from streamlp.ids import Id, Side, check_ids
-from streamlp.locking import Lockable, locked
 from streamlp.measures.neighbourhood import as_known
-from streamlp.predictor import LinkPredictor
-from streamlp.times import Duration, Time
+from streamlp.model.ids import Id, Side, check_ids
+from streamlp.model.predictor import LinkPredictor
+from streamlp.stream import checks
+from streamlp.stream.clock import check_order
+from streamlp.stream.times import Duration, Time
+from streamlp.utils.estimator import Estimator
+from streamlp.utils.locking import Lockable, locked
 
 
 class HorizonPredictor(Lockable, Estimator):
@@ -133,7 +133,7 @@ class HorizonPredictor(Lockable, Estimator):
         return self._forecaster.forget(node, side)
 
     def _score(self, queries: Array) -> Array:
-        forecaster, known = self._forecaster, as_known(self._model.graph, queries)
+        forecaster, known = self._forecaster, as_known(self._model.inspect().graph, queries)
         are_known = (known["src"] != NONE) & (known["dst"] != NONE)
         scores = np.where(are_known, forecaster.chances(queries), forecaster.base_rate)
         return np.where(forecaster.are_linked(queries), 1.0, scores)

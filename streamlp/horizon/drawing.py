@@ -9,10 +9,10 @@ import math
 import numpy as np
 
 from streamlp.compiled import Array, inline, kernel, record
+from streamlp.compiled.arithmetic import scramble, uniform
 from streamlp.graph.links import find_pair, is_known, neighbours
-from streamlp.graph.records import NONE, RECENT, Graph
+from streamlp.graph.schema import NONE, RECENT, Graph
 from streamlp.graph.update import destination_pool
-from streamlp.quickmath import scramble, uniform
 
 # Tries for each asker. A try that lands on a neighbour, or on nobody, is not repeated.
 _TWO_STEPS, _ACTIVE, _ANYONE = 3, 4, 2

@@ -13,12 +13,12 @@ from sortedcontainers import SortedKeyList
 
 from streamlp.classifiers import make_classifier
 from streamlp.compiled import Array
-from streamlp.engine import numbered
-from streamlp.estimator import untrained
 from streamlp.horizon.drawing import DRAW, TRIES, draw_pairs, find_linked
-from streamlp.ids import Id, Side
-from streamlp.predictor import LinkPredictor
-from streamlp.times import Duration, duration
+from streamlp.model.engine import numbered
+from streamlp.model.ids import Id, Side
+from streamlp.model.predictor import LinkPredictor
+from streamlp.stream.times import Duration, duration
+from streamlp.utils.estimator import untrained
 
 MOST_PENDING = 500_000  # pairs. Towards this many, fewer senders are drawn for.
 _LONG_LEAP = 1 / 8  # of the horizon: a shorter one could settle only a few labels too soon
@@ -47,7 +47,7 @@ class Forecaster:
         choice, only_keeps_graph = model.classifier, model.frozen and not model.n_messages
         if hasattr(choice, "clone") or not only_keeps_graph:  # two must not teach the same one
             choice = untrained(choice, is_taught=model.n_messages > 0)
-        self.classifier = make_classifier(choice, model.seed, model.engine.features.features)
+        self.classifier = make_classifier(choice, model.seed, model.inspect().features)
         self.frozen = False
         self.pending = SortedKeyList(key=attrgetter("due"))
         self.n_pending = self.n_labels = 0
@@ -96,7 +96,7 @@ class Forecaster:
                 self._leap = None
 
     def close_timestamp(self) -> None:
-        model, waiting = self.model, self.model.engine.waiting
+        model, waiting = self.model, self.model.inspect().waiting
         if len(waiting):
             ends = ["src"] if model.directed or model.bipartite else ["src", "dst"]
             senders = np.concatenate([waiting[end] for end in ends])
@@ -106,12 +106,12 @@ class Forecaster:
 
     def are_linked(self, queries: Array) -> Array:
         is_linked = np.empty(len(queries), np.bool_)
-        find_linked(self.model.graph, queries, is_linked)
+        find_linked(self.model.inspect().graph, queries, is_linked)
         return is_linked
 
     def chances(self, queries: Array, rows: Array | None = None) -> Array:
         """The classifier's probabilities for queries in time order, whose rows may be at hand."""
-        describe = self.model.engine.describe
+        describe = self.model.inspect().feature_rows
         logits = self.classifier.logits(describe(queries) if rows is None else rows)
         if not self.model.directed and not self.model.bipartite:
             mirrored = numbered(queries["dst"], queries["src"], queries["time"])
@@ -124,7 +124,7 @@ class Forecaster:
 
     def forget(self, node: Id, side: Side | None) -> bool:
         """Remove a node from the graph and from the pending pairs. Was it there?"""
-        number = self.model.ids.number(node, "dst" if side == "dst" else "src")
+        number = self.model.inspect().number(node, "dst" if side == "dst" else "src")
         queries = [self._queries(batch) for batch in self.pending]
         was_there, self._leap = self.model.forget(node, side), None
         batches, self.pending = self.pending, SortedKeyList(key=self.pending.key)
@@ -145,12 +145,12 @@ class Forecaster:
         free = MOST_PENDING - self.n_pending
         chance = min(1.0, 2 * free / MOST_PENDING, free / most)
         drawn = np.empty(most, DRAW)
-        drawn = drawn[: draw_pairs(model.graph, senders, chance, drawn)]
+        drawn = drawn[: draw_pairs(model.inspect().graph, senders, chance, drawn)]
         if len(drawn):
-            rows = model.engine.describe(self.just_after(drawn))
+            rows = model.inspect().feature_rows(self.just_after(drawn))
             notes = self._on_drawn(model.clock, drawn, rows) if self._on_drawn else None
             ends = np.column_stack([drawn["src"], drawn["dst"]]).ravel().tolist()
-            ids = np.fromiter(map(model.ids.name, ends), object).reshape(-1, 2)
+            ids = np.fromiter(map(model.inspect().name, ends), object).reshape(-1, 2)
             weights = drawn["weight"].copy()
             self.pending.add(Pending(model.clock + self.horizon, ids, weights, rows, notes))
             self.n_pending += len(drawn)
@@ -171,4 +171,6 @@ class Forecaster:
 
     def _queries(self, batch: Pending) -> Array:
         src, dst = batch.ids.T.tolist()
-        return numbered(self.model.ids.numbers(src, "src"), self.model.ids.numbers(dst, "dst"), 0)
+        return numbered(
+            self.model.inspect().numbers(src, "src"), self.model.inspect().numbers(dst, "dst"), 0
+        )

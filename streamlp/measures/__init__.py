@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.graph.records import Graph
+from streamlp.graph.schema import Graph
 from streamlp.measures.catalogue import GLOBAL, MEASURES, SETS, expand, terms_of
 from streamlp.measures.neighbourhood import as_known
 from streamlp.measures.pairs import EVERY_NEIGHBOUR, Pairs
@@ -42,7 +42,7 @@ class Measures:
         for place, part in _parts(pairs):
             for row, name in enumerate(self.names):
                 if name not in GLOBAL:
-                    values[row, place] = MEASURES[name].formula(part)
+                    values[row, place] = MEASURES[name](part)
         for row, name in enumerate(self.names):
             if name in GLOBAL:
                 values[row] = _global_measure(name, pairs)
@@ -62,7 +62,7 @@ def _parts(pairs: Pairs) -> Iterator[tuple[slice, Pairs]]:
 
 def _global_measure(name: str, pairs: Pairs) -> Array | float:
     try:
-        values = MEASURES[name].formula(pairs)
+        values = MEASURES[name](pairs)
     except Diverges:
         if pairs.is_exact:
             raise

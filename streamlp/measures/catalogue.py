@@ -1,48 +1,30 @@
-"""Every measure by name, the named sets of them, and how each is scaled as a feature."""
+"""Every measure by name, and the named sets of them."""
 
 import difflib
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from streamlp.columns import Kind
-from streamlp.compiled import Array
 from streamlp.measures import guided_katz, local, walks
-from streamlp.measures.pairs import Pairs
 
-_COUNT = Kind(gain=1, centre=3, spread=3)
-_PRODUCT = Kind(gain=1, centre=7, spread=4)
-_SUM = Kind(gain=4, centre=1.5, spread=2.5)
-_FRACTION = Kind(gain=128, centre=1.5, spread=2.5)
-_RECENCY = Kind(gain=16, centre=3.5, spread=1.5)
-_PATHS = Kind(gain=2**32, centre=12, spread=6)
-_VISITS = Kind(gain=2**16, centre=6, spread=3)
-_KERNEL = Kind(gain=16, centre=6, spread=5)
-
-
-class Measure(NamedTuple):
-    formula: Callable[[Pairs], Array]
-    kind: Kind
-
-
-def _named(*groups: tuple[Kind, list[Callable[[Pairs], Array]]]) -> dict[str, Measure]:
-    return {one.__name__: Measure(one, kind) for kind, formulas in groups for one in formulas}
-
-
-LOCAL = _named(
-    (_COUNT, [local.degree_sender, local.degree_receiver]),
-    (_SUM, [local.mean_degree_sender, local.mean_degree_receiver]),
-    (_RECENCY, [local.recency_sender, local.recency_receiver]),
-    (_PRODUCT, [local.pa]),
-    (_SUM, [local.cn, local.tcn, local.wcn, local.wtcn]),
-    (_SUM, [local.aa, local.taa, local.waa, local.wtaa]),
-    (_FRACTION, [local.ra, local.tra, local.wra, local.wtra, local.jc]),
-    (_SUM, [local.cngf, local.cngf_t]),
-)
-GLOBAL = _named(
-    (_PATHS, [walks.katz, guided_katz.katz_gf, guided_katz.katz_gf_t]),
-    (_VISITS, [walks.rwr]),
-    (_KERNEL, [walks.neumann]),
-)
+LOCAL = {
+    formula.__name__: formula
+    for formula in (
+        *(local.degree_sender, local.degree_receiver),
+        *(local.mean_degree_sender, local.mean_degree_receiver),
+        *(local.recency_sender, local.recency_receiver, local.pa),
+        *(local.cn, local.tcn, local.wcn, local.wtcn, local.aa, local.taa, local.waa, local.wtaa),
+        *(local.ra, local.tra, local.wra, local.wtra, local.jc, local.cngf, local.cngf_t),
+    )
+}
+GLOBAL = {
+    formula.__name__: formula
+    for formula in (
+        walks.katz,
+        guided_katz.katz_gf,
+        guided_katz.katz_gf_t,
+        walks.rwr,
+        walks.neumann,
+    )
+}
 MEASURES = LOCAL | GLOBAL
 
 _RECENCIES = ["recency_sender", "recency_receiver"]

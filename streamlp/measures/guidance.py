@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from streamlp.compiled import inline
 from streamlp.graph.links import find_pair, last_contact
-from streamlp.graph.records import NONE, Graph
+from streamlp.graph.schema import NONE, Graph
 from streamlp.graph.steps import mean_degree, step_of, was_active, window_of
 
 

@@ -13,7 +13,7 @@ def katz_gf(pairs: Pairs) -> Array:
     l is a path's length, at most `max_length`, and φ(z) is z's degree in the subgraph induced by
     the nodes of all those paths.
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("katz_gf", "B", "E", beta=0.1)
     0.05771
     """
@@ -23,7 +23,7 @@ def katz_gf(pairs: Pairs) -> Array:
 def katz_gf_t(pairs: Pairs) -> Array:
     """`katz_gf` with φ̄ and k̄, on the links that were active within the window. From [B].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("katz_gf_t", "B", "E", beta=0.1)
     0.02885
     """

@@ -15,7 +15,7 @@ from streamlp.measures.pairs import Pairs
 def degree_sender(pairs: Pairs) -> Array:
     """k(x): the number of the sender's neighbours, in either direction.
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("degree_sender", "B", "E")
     3.0
     """
@@ -25,7 +25,7 @@ def degree_sender(pairs: Pairs) -> Array:
 def degree_receiver(pairs: Pairs) -> Array:
     """k(y): the number of the destination's neighbours, in either direction.
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("degree_receiver", "B", "E")
     2.0
     """
@@ -35,7 +35,7 @@ def degree_receiver(pairs: Pairs) -> Array:
 def mean_degree_sender(pairs: Pairs) -> Array:
     """k̄(x): the mean of the sender's degree in each step of the window. From [B].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("mean_degree_sender", "B", "E")
     1.5
     """
@@ -45,7 +45,7 @@ def mean_degree_sender(pairs: Pairs) -> Array:
 def mean_degree_receiver(pairs: Pairs) -> Array:
     """k̄(y): the mean of the destination's degree in each step of the window. From [B].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("mean_degree_receiver", "B", "E")
     1.0
     """
@@ -55,7 +55,7 @@ def mean_degree_receiver(pairs: Pairs) -> Array:
 def cn(pairs: Pairs) -> Array:
     """Common neighbours: |C|. Newman (2001).
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("cn", "B", "E")
     2.0
     """
@@ -65,7 +65,7 @@ def cn(pairs: Pairs) -> Array:
 def jc(pairs: Pairs) -> Array:
     """Jaccard's coefficient: |C| / |N(x) ∪ N(y)|. Liben-Nowell and Kleinberg (2007).
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("jc", "B", "E")
     0.6667
     """
@@ -75,7 +75,7 @@ def jc(pairs: Pairs) -> Array:
 def pa(pairs: Pairs) -> Array:
     """Preferential attachment: k(x) · k(y). Liben-Nowell and Kleinberg (2007).
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("pa", "B", "E")
     6.0
     """
@@ -85,7 +85,7 @@ def pa(pairs: Pairs) -> Array:
 def aa(pairs: Pairs) -> Array:
     """Adamic-Adar: Σ 1 / ln k(z). Adamic and Adar (2003).
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("aa", "B", "E")
     2.885
     """
@@ -95,7 +95,7 @@ def aa(pairs: Pairs) -> Array:
 def ra(pairs: Pairs) -> Array:
     """Resource allocation: Σ 1 / k(z). Zhou, Lü and Zhang (2009).
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("ra", "B", "E")
     1.0
     """
@@ -105,7 +105,7 @@ def ra(pairs: Pairs) -> Array:
 def recency_sender(pairs: Pairs) -> Array:
     """√(24 / (i + 1)), i being the hours since x last sent; 0 if it never has. From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("recency_sender", "B", "E")
     2.828
     """
@@ -115,7 +115,7 @@ def recency_sender(pairs: Pairs) -> Array:
 def recency_receiver(pairs: Pairs) -> Array:
     """√(24 / (j + 1)), j being the hours since y last received; 0 if it never has. From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("recency_receiver", "B", "E")
     3.464
     """
@@ -125,7 +125,7 @@ def recency_receiver(pairs: Pairs) -> Array:
 def tcn(pairs: Pairs) -> Array:
     """Temporal common neighbours: Σ (1 + r). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("tcn", "B", "E")
     14.59
     """
@@ -135,7 +135,7 @@ def tcn(pairs: Pairs) -> Array:
 def taa(pairs: Pairs) -> Array:
     """Temporal Adamic-Adar: Σ (1 + r) / ln k(z). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("taa", "B", "E")
     21.04
     """
@@ -145,7 +145,7 @@ def taa(pairs: Pairs) -> Array:
 def tra(pairs: Pairs) -> Array:
     """Temporal resource allocation: Σ (1 + r) / k(z). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("tra", "B", "E")
     7.293
     """
@@ -155,7 +155,7 @@ def tra(pairs: Pairs) -> Array:
 def wcn(pairs: Pairs) -> Array:
     """Weighted common neighbours: Σ m. From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("wcn", "B", "E")
     3.0
     """
@@ -165,7 +165,7 @@ def wcn(pairs: Pairs) -> Array:
 def waa(pairs: Pairs) -> Array:
     """Weighted Adamic-Adar: Σ m / ln(1 + S(z)). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("waa", "B", "E")
     2.153
     """
@@ -175,7 +175,7 @@ def waa(pairs: Pairs) -> Array:
 def wra(pairs: Pairs) -> Array:
     """Weighted resource allocation: Σ m / S(z). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("wra", "B", "E")
     1.0
     """
@@ -185,7 +185,7 @@ def wra(pairs: Pairs) -> Array:
 def wtcn(pairs: Pairs) -> Array:
     """Weighted temporal common neighbours: Σ (m + r). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("wtcn", "B", "E")
     15.59
     """
@@ -195,7 +195,7 @@ def wtcn(pairs: Pairs) -> Array:
 def wtaa(pairs: Pairs) -> Array:
     """Weighted temporal Adamic-Adar: Σ (m + r) / ln(1 + S(z)). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("wtaa", "B", "E")
     11.79
     """
@@ -205,7 +205,7 @@ def wtaa(pairs: Pairs) -> Array:
 def wtra(pairs: Pairs) -> Array:
     """Weighted temporal resource allocation: Σ (m + r) / S(z). From [A].
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("wtra", "B", "E")
     5.719
     """
@@ -217,7 +217,7 @@ def cngf(pairs: Pairs) -> Array:
 
     φ(z) is z's degree in the subgraph induced by x, y and C.
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("cngf", "B", "E")
     5.771
     """
@@ -229,7 +229,7 @@ def cngf_t(pairs: Pairs) -> Array:
 
     The subgraph is taken from the links that were active within the window.
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("cngf_t", "B", "E")
     2.885
     """

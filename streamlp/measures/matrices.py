@@ -8,7 +8,7 @@ import numpy as np
 import scipy  # which loads its sparse parts, a slow import, only when they are first used
 
 from streamlp.compiled import Array
-from streamlp.graph.records import Graph
+from streamlp.graph.schema import Graph
 from streamlp.measures.parameters import OverBudget
 
 Product = Callable[[Array], Array]  # a symmetric matrix, as what it does to a vector

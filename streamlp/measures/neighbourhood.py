@@ -4,7 +4,7 @@ import numpy as np
 
 from streamlp.compiled import Array, inline, kernel, prefetch
 from streamlp.graph.links import find_pair, is_known, link_weight, neighbours
-from streamlp.graph.records import NONE, Graph
+from streamlp.graph.schema import NONE, Graph
 from streamlp.graph.steps import mean_degree, step_of
 from streamlp.measures.guidance import Period, guidance, is_linked, presence
 

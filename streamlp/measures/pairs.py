@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.graph.records import NONE, Graph
+from streamlp.graph.schema import NONE, Graph
 from streamlp.measures import neighbourhood
 from streamlp.measures.parameters import Parameters
-from streamlp.times import duration
+from streamlp.stream.times import duration
 
 EVERY_NEIGHBOUR = 2**31
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Self
 
-from streamlp.times import Duration, duration
+from streamlp.stream.times import Duration, duration
 
 LONGEST_PATH = 64
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from streamlp.compiled import Array, inline, kernel, record
 from streamlp.graph.links import neighbours
-from streamlp.graph.records import NONE, Graph
+from streamlp.graph.schema import NONE, Graph
 from streamlp.graph.steps import step_of
 from streamlp.measures.guidance import Period, guidance, is_linked, presence, still_counts
 from streamlp.measures.parameters import LONGEST_PATH

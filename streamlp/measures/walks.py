@@ -17,7 +17,7 @@ def katz(pairs: Pairs) -> Array:
 
     With `max_length=None` it is the whole series, which needs β < 1 / ρ(A).
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("katz", "B", "E", beta=0.1)
     0.021
     """
@@ -48,7 +48,7 @@ def rwr(pairs: Pairs) -> Array:
     q(x→y) is the share of its time that a walk spends at y, if at each step it goes back to x with
     probability `restart`, and otherwise to any neighbour alike.
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("rwr", "B", "E")
     0.37
     """
@@ -76,7 +76,7 @@ def neumann(pairs: Pairs) -> Array:
     X holds the message counts, K = XᵀX, M = XXᵀ, K̂ = K(I − γK)⁻¹, and M̂ likewise. It needs
     γ < 1 / ρ(K), and by default takes half of that.
 
-    >>> from streamlp.examples import measured
+    >>> from streamlp.model.examples import measured
     >>> measured("neumann", "B", "E")
     2.157
     """

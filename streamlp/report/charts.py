@@ -8,8 +8,8 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike, NDArray
 
-from streamlp import formatting
 from streamlp.report.page import render
+from streamlp.utils import formatting
 
 COLOURS = 8  # the classes c0 to c7 of the stylesheet; c0 is the model's
 MOST_TICKS = 5

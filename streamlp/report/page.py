@@ -7,7 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from streamlp import __version__, formatting
+from streamlp import __version__
+from streamlp.utils import formatting
 
 
 @cache

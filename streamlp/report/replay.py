@@ -5,15 +5,16 @@ from typing import Any
 
 from markupsafe import Markup
 
-from streamlp import __version__, formatting
+from streamlp import __version__
 from streamlp.evaluation.metrics import Estimate
 from streamlp.evaluation.next_message import lead
 from streamlp.evaluation.results import MODEL, Evaluation, title
 from streamlp.evaluation.run import Run
+from streamlp.model.wording import topic_of
 from streamlp.report import replay_charts as charts
 from streamlp.report.charts import Bar, bar_chart
 from streamlp.report.page import render
-from streamlp.wording import topic_of
+from streamlp.utils import formatting
 
 MOST_TOPICS = 15
 

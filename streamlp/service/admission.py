@@ -6,10 +6,10 @@ import time
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from streamlp.service.outputs import Output
-from streamlp.service.records import ONLY_GRAPH, Message
-from streamlp.service.shard import STEP_MESSAGES
-from streamlp.service.site import Site
+from streamlp.service.context import Context
+from streamlp.service.kafka.outputs import Output
+from streamlp.service.state.messages import ONLY_GRAPH, Message
+from streamlp.service.state.shard import STEP_MESSAGES
 
 log = logging.getLogger(__name__)
 
@@ -18,15 +18,15 @@ _WARNING_SECONDS = 10.0
 
 
 class Admission:
-    def __init__(self, site: Site, shard: int, graphs: Collection[str]) -> None:
-        self._site = site
+    def __init__(self, context: Context, shard: int, graphs: Collection[str]) -> None:
+        self._context = context
         self._shard = shard
         self._graphs = graphs
         self._warned = -math.inf
 
     def take(self, records: Iterable[Any]) -> tuple[dict[str, list[Message]], list[Output]]:
         """Each graph's messages, and the dead letters, of as many records as fill a step."""
-        parse = self._site.settings.format.parse
+        parse = self._context.settings.format.parse
         arrived: dict[str, list[Message]] = {}
         keys = {ONLY_GRAPH: ONLY_GRAPH}  # by spelling
         letters, room = [], STEP_MESSAGES
@@ -36,7 +36,7 @@ class Admission:
                 if spelling not in keys:
                     keys[spelling] = self._admit(spelling, arrived)
             except ValueError as cause:
-                letters.append(self._site.dead_letters.dead_letter(record, str(cause)))
+                letters.append(self._context.dead_letters.dead_letter(record, str(cause)))
                 self._warn(record, cause)
                 room -= 1
             else:
@@ -48,13 +48,13 @@ class Admission:
 
     def _admit(self, spelling: str, arrived: Collection[str]) -> str:
         """The key of the graph that is meant, if it may be in this shard."""
-        key = spelling if spelling in self._graphs else self._site.keys.find(spelling)
+        key = spelling if spelling in self._graphs else self._context.keys.find(spelling)
         if key in self._graphs or key in arrived:
             return key
         if len({*self._graphs, *arrived}) >= MOST_GRAPHS:
             raise ValueError(f"a partition holds at most {MOST_GRAPHS:,} graphs")
-        key = self._site.keys.register(key)
-        home = self._site.state.settle(key, self._shard)
+        key = self._context.keys.register(key)
+        home = self._context.state.settle(key, self._shard)
         if home != self._shard:
             raise ValueError(
                 f"this graph's records come on partition {home}: give each record its graph as its"
@@ -67,5 +67,5 @@ class Admission:
     def _warn(self, record: Any, cause: ValueError) -> None:
         if time.monotonic() - self._warned > _WARNING_SECONDS:
             self._warned = time.monotonic()
-            topic, place = self._site.dead_letters.topic, (record.offset, record.partition)
+            topic, place = self._context.dead_letters.topic, (record.offset, record.partition)
             log.warning("Set aside in %s: offset %d of partition %d: %s", topic, *place, cause)

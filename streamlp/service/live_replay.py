@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from threading import Event
 
-from streamlp.ids import Side
-from streamlp.messages import Messages
-from streamlp.service.backend import NotReady, Progress, UnknownGraph
-from streamlp.service.live_graph import LiveGraph
-from streamlp.service.records import ONLY_GRAPH
+from streamlp.model.ids import Side
+from streamlp.service.http.backend import NotReady, Progress, UnknownGraph
+from streamlp.service.state.live_graph import LiveGraph
+from streamlp.service.state.messages import ONLY_GRAPH
+from streamlp.stream.messages import Messages
 
 log = logging.getLogger(__name__)
 

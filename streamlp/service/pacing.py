@@ -6,7 +6,7 @@ from threading import Event
 
 import numpy as np
 
-from streamlp.messages import Messages
+from streamlp.stream.messages import Messages, whole_timestamps
 
 _TICK_SECONDS = 0.02
 _LARGEST_PIECE = 5000  # messages, unless one timestamp has more
@@ -17,7 +17,7 @@ def paced(batches: Iterable[Messages], speed: float | None, stopping: Event) -> 
     if speed is not None and not speed > 0:
         raise ValueError(f"--speed must be more than 0, not {speed:g}")
     origin = began = None
-    for batch in _whole_timestamps(batches):
+    for batch in whole_timestamps(batches):
         if origin is None or began is None:
             origin, began = batch.time[0], time.monotonic()
         while batch.size and not stopping.is_set():
@@ -30,17 +30,3 @@ def paced(batches: Iterable[Messages], speed: float | None, stopping: Event) -> 
                 stopping.wait(_TICK_SECONDS)
         if stopping.is_set():
             return
-
-
-def _whole_timestamps(batches: Iterable[Messages]) -> Iterator[Messages]:
-    """The same messages, with no timestamp divided between two batches."""
-    rest = None
-    for batch in batches:
-        if rest is not None:
-            batch = Messages(*map(np.concatenate, zip(rest, batch, strict=True)))
-        cut = int(np.searchsorted(batch.time, batch.time[-1]))
-        if cut:
-            yield batch.take(slice(cut))
-        rest = batch.take(slice(cut, None))
-    if rest is not None:
-        yield rest

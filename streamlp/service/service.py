@@ -9,21 +9,21 @@ from threading import Event
 
 from kafka import KafkaAdminClient
 
-from streamlp.ids import Side
-from streamlp.service.backend import Elsewhere, NotReady, Progress, UnknownGraph
-from streamlp.service.cluster import Topic, find_topic
-from streamlp.service.folder import MODEL_SETTINGS, StateFolder
-from streamlp.service.graph_keys import GraphKeys
-from streamlp.service.journal import Superseded
-from streamlp.service.live_graph import LiveGraph, share_ranking_time, warm_up
-from streamlp.service.membership import Membership
-from streamlp.service.outputs import Outlet
-from streamlp.service.own_topics import JOURNAL_CONFIGS, OUTPUT_CONFIGS, own_topic, widen_journal
-from streamlp.service.records import ONLY_GRAPH
+from streamlp.model.ids import Side
+from streamlp.service.context import Context
+from streamlp.service.http.backend import Elsewhere, NotReady, Progress, UnknownGraph
+from streamlp.service.kafka.clients import Topic, find_topic
+from streamlp.service.kafka.failures import plain_errors, riding_out_trouble
+from streamlp.service.kafka.journal import Superseded
+from streamlp.service.kafka.membership import Membership
+from streamlp.service.kafka.outputs import Outlet
+from streamlp.service.kafka.topics import JOURNAL_CONFIGS, OUTPUT_CONFIGS, own_topic, widen_journal
 from streamlp.service.settings import Settings
-from streamlp.service.shard import Forget
-from streamlp.service.site import Site
-from streamlp.service.trouble import plain_errors, riding_out_trouble
+from streamlp.service.state.folder import MODEL_SETTINGS, StateFolder
+from streamlp.service.state.graph_keys import GraphKeys
+from streamlp.service.state.live_graph import LiveGraph, share_ranking_time, warm_up
+from streamlp.service.state.messages import ONLY_GRAPH
+from streamlp.service.state.shard import Forget
 from streamlp.service.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Service:
         self.source = f"Topic {settings.topics.input}"
         self._settings = settings
         self._address: str | None = None
-        self._site: Site | None = None
+        self._context: Context | None = None
         self._workers: dict[tuple[int, ...], Worker] = {}
         self._assigned = False
         self._superseded = -math.inf
@@ -53,18 +53,20 @@ class Service:
         with plain_errors(), ExitStack() as resources:
             admin = resources.enter_context(closing(self._settings.cluster.admin()))
             topic = self._input_topic(admin)
-            self._site = site = self._prepare(admin, topic, resources)
+            self._context = context = self._prepare(admin, topic, resources)
             warm_up()
             group = None
             if self._settings.many_graphs:
-                group = resources.enter_context(closing(Membership(self._settings)))
+                group = resources.enter_context(
+                    closing(Membership(self._settings.cluster, self._settings.topics))
+                )
             checked = time.monotonic()
             try:
                 while not stopping.is_set():
                     with riding_out_trouble():
                         shards = group.shards() if group else {tuple(range(topic.partitions))}
                         if shards is not None:
-                            self._run_only(shards, site)
+                            self._run_only(shards, context)
                         if time.monotonic() - checked > _TOPIC_CHECK_SECONDS:
                             checked = time.monotonic()
                             topic = self._look_again(admin, topic)
@@ -90,42 +92,42 @@ class Service:
         }
 
     def graph(self, key: str) -> LiveGraph:
-        site, key = self._find(key)
-        session = self._owner(site, key).session
+        context, key = self._find(key)
+        session = self._owner(context, key).session
         if session is None or key not in session.shard.graphs:
             raise NotReady("the graph is being recovered")
         return session.shard.graphs[key]
 
     def forget(self, key: str, id: str, side: Side | None) -> bool:
-        site, key = self._find(key)
+        context, key = self._find(key)
         was_there = False
-        if key in site.keys.backfilled and site.state.home(key) is None:
-            with site.state.amending():
-                graph = site.new_graph(key)
+        if key in context.keys.backfilled and context.state.home(key) is None:
+            with context.state.amending():
+                graph = context.new_graph(key)
                 if was_there := graph.forget(id, side):
-                    graph.save(site.state.amended(key))
+                    graph.save(context.state.amended(key))
             # A shard gives a graph its home first and loads it then, so one of the two has it.
-            if site.state.home(key) is None:
+            if context.state.home(key) is None:
                 return was_there
         self.graph(key).check_side(side)
-        return self._owner(site, key).forget(Forget(key, id, side)) or was_there
+        return self._owner(context, key).forget(Forget(key, id, side)) or was_there
 
-    def _find(self, spelling: str) -> tuple[Site, str]:
-        if self._site is None:
+    def _find(self, spelling: str) -> tuple[Context, str]:
+        if self._context is None:
             raise NotReady("the service is starting")
         if (spelling == ONLY_GRAPH) == self._settings.many_graphs:
             cause = "this service has one graph" if spelling else "name a graph, as ?graph="
             raise UnknownGraph(cause)
-        return self._site, spelling and self._site.keys.find(spelling)
+        return self._context, spelling and self._context.keys.find(spelling)
 
-    def _owner(self, site: Site, key: str) -> Worker:
-        home = site.state.home(key) if key else 0
+    def _owner(self, context: Context, key: str) -> Worker:
+        home = context.state.home(key) if key else 0
         if home is None:
             raise UnknownGraph("no message of this graph has come")
         for partitions, worker in self._workers.copy().items():
             if home in partitions:
                 return worker
-        address = site.state.address(home)
+        address = context.state.address(home)
         if address in (None, self._address) or not key:
             raise NotReady("no copy of the service that answers queries has the graph just now")
         raise Elsewhere(str(address))
@@ -145,7 +147,7 @@ class Service:
             raise ValueError(f"the topic {self._settings.topics.input} was deleted and made anew")
         return max(topic, known)
 
-    def _prepare(self, admin: KafkaAdminClient, topic: Topic, resources: ExitStack) -> Site:
+    def _prepare(self, admin: KafkaAdminClient, topic: Topic, resources: ExitStack) -> Context:
         settings, topics = self._settings, self._settings.topics
         state = StateFolder(settings.state)
         if not settings.many_graphs:
@@ -170,16 +172,18 @@ class Service:
         if settings.retention:
             state.retention = settings.retention
         keys, model = GraphKeys(state, settings.backfill), noted[MODEL_SETTINGS]
-        return Site(settings, model, state, keys, admin, predictions, dead_letters, self._address)
+        return Context(
+            settings, model, state, keys, admin, predictions, dead_letters, self._address
+        )
 
-    def _run_only(self, shards: set[tuple[int, ...]], site: Site) -> None:
+    def _run_only(self, shards: set[tuple[int, ...]], context: Context) -> None:
         ended = [shard for shard, worker in self._workers.items() if not worker.is_alive()]
         self._stop({*ended, *self._workers.keys() - shards}, drain=False)
         if time.monotonic() - self._superseded < _RETAKE_SECONDS:
             return
         for shard in shards - self._workers.keys():
-            widen_journal(site.admin, self._settings.topics.journal, shard[0] + 1)
-            self._workers[shard] = Worker(site, shard)
+            widen_journal(context.admin, self._settings.topics.journal, shard[0] + 1)
+            self._workers[shard] = Worker(context, shard)
             self._workers[shard].start()
         self._assigned = True
 

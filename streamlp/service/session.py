@@ -12,18 +12,18 @@ from contextlib import ExitStack, closing
 from kafka import KafkaConsumer, TopicPartition, errors
 
 from streamlp.service.admission import Admission
-from streamlp.service.background import Background
-from streamlp.service.cluster import find_topic
-from streamlp.service.folder import Checkpoint, ShardFolder
-from streamlp.service.intake import Intake
-from streamlp.service.journal import Journal, first_step
-from streamlp.service.outputs import Output
-from streamlp.service.records import ONLY_GRAPH, Message, columns
-from streamlp.service.shard import Forget, Shard, Step
-from streamlp.service.site import Site
-from streamlp.service.skew import SkewWatch
-from streamlp.service.stored import unpack
-from streamlp.service.tombstones import uncovered
+from streamlp.service.context import Context
+from streamlp.service.kafka.background import Background
+from streamlp.service.kafka.clients import find_topic
+from streamlp.service.kafka.intake import Intake
+from streamlp.service.kafka.journal import Journal, first_step
+from streamlp.service.kafka.outputs import Output
+from streamlp.service.state.folder import Checkpoint, ShardFolder
+from streamlp.service.state.formats import unpack
+from streamlp.service.state.messages import ONLY_GRAPH, Message, columns
+from streamlp.service.state.shard import Forget, Shard, Step
+from streamlp.service.state.skew import SkewWatch
+from streamlp.service.state.tombstones import uncovered
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +38,10 @@ _TRIM_TIMEOUT_MS = 5000
 
 class Session:
     def __init__(
-        self, site: Site, partitions: tuple[int, ...], folder: ShardFolder, clients: ExitStack
+        self, context: Context, partitions: tuple[int, ...], folder: ShardFolder, clients: ExitStack
     ) -> None:
-        self._site = site
-        self._settings = settings = site.settings
+        self._context = context
+        self._settings = settings = context.settings
         self._number = partitions[0]
         self._folder = folder
         self._busy = False  # whether the last step released messages, and the next one may too
@@ -52,8 +52,8 @@ class Session:
         self._covered = 0  # the journal offset of the last checkpoint
         self.untrimmed: errors.KafkaError | None = None  # why the steps before that are still there
         self.skew = SkewWatch()
-        self.shard = Shard(site.new_graph, settings.patience)
-        self._admission = Admission(site, self._number, self.shard.graphs)
+        self.shard = Shard(context.new_graph, settings.watermarks)
+        self._admission = Admission(context, self._number, self.shard.graphs)
 
         cluster, topics = settings.cluster, settings.topics
         consumer, prober = (
@@ -70,8 +70,8 @@ class Session:
         for step in self._journal.steps(start):
             self.shard.repeat(step)
         for key in self.shard.graphs.keys() - {ONLY_GRAPH}:
-            site.keys.register(key)  # a folder of format 1 has no spellings
-        if (retention := site.state.retention) != self.shard.retention:
+            context.keys.register(key)  # a folder of format 1 has no spellings
+        if (retention := context.state.retention) != self.shard.retention:
             self.shard.receive(step := Step(retention=retention))
             self._journal.append(step, [])
         places = [TopicPartition(topics.input, partition) for partition in partitions]
@@ -128,7 +128,7 @@ class Session:
         self._learner.wait()
         offset = self._journal.end()
         began = time.monotonic()
-        self._site.state.drop_amended(self._folder.save(self.shard, offset).snapshots)
+        self._context.state.drop_amended(self._folder.save(self.shard, offset).snapshots)
         self._saved = time.monotonic()
         self._saving_seconds = self._saved - began
         self._learning_seconds = self._unsaved_steps = 0
@@ -138,7 +138,7 @@ class Session:
     def _trim(self) -> None:
         place = TopicPartition(self._settings.topics.journal, self._number)
         try:
-            self._site.admin.delete_records({place: self._covered}, _TRIM_TIMEOUT_MS)
+            self._context.admin.delete_records({place: self._covered}, _TRIM_TIMEOUT_MS)
             self.untrimmed = None
         except errors.KafkaError as error:
             if not self.untrimmed:
@@ -152,19 +152,19 @@ class Session:
         def skipped() -> dict[int, int]:
             """Of every shard, since one that begins later must not skip what came meanwhile."""
             name = self._settings.topics.input
-            topic = find_topic(self._site.admin, name) if self._settings.skip_backlog else None
+            topic = find_topic(self._context.admin, name) if self._settings.skip_backlog else None
             places = [TopicPartition(name, p) for p in range(topic.partitions if topic else 0)]
             return _by_number(consumer.end_offsets(places)) if places else {}
 
         if not self._settings.many_graphs:
             self.shard.graph(ONLY_GRAPH)
-        starts = self._site.state.starts(skipped)
+        starts = self._context.state.starts(skipped)
         self.shard.positions = {p: starts[p] for p in partitions if p in starts}
         self._folder.save(self.shard, 0)
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         for key, name in checkpoint.snapshots.items():
-            self.shard.graphs[key] = self._site.load(self._folder.path / name)
+            self.shard.graphs[key] = self._context.load(self._folder.path / name)
         self.shard.receive(unpack(checkpoint.rest))
 
     def _release(self, step: Step, letters: list[Output], read_until: dict[int, float]) -> None:
@@ -179,7 +179,7 @@ class Session:
         began = time.monotonic()
         for key, messages in due.items():
             verdicts = self.shard.graphs[key].learn(columns(messages), self._settings.top_k)
-            outputs += self._site.predictions.predictions(key, messages, verdicts)
+            outputs += self._context.predictions.predictions(key, messages, verdicts)
         self._learning_seconds += time.monotonic() - began
         self._journal.append(step, outputs)
 

@@ -6,42 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from streamlp.alerts import AlertBudget
-from streamlp.backfills import Backfill
-from streamlp.predictor import LinkPredictor
-from streamlp.service.cluster import Cluster
-from streamlp.service.live_graph import NO_RETENTION
-from streamlp.service.ordering import Patience
-from streamlp.service.records import RecordFormat
-
-
-@dataclass(frozen=True)
-class Topics:
-    """The output topic names the service: copies with the same one are the same service."""
-
-    input: str
-    output: str
-    dead_letters: str
-
-    def __post_init__(self) -> None:
-        if len({self.input, self.output, self.dead_letters, self.journal}) < 4:
-            raise ValueError("the input, output, dead-letter and journal topics must all differ")
-
-    @property
-    def journal(self) -> str:
-        return f"{self.output}.journal"
-
-    @property
-    def group(self) -> str:
-        return f"streamlp.{self.output}"
+from streamlp.model.predictor import LinkPredictor
+from streamlp.parallel.backfills import Backfill
+from streamlp.service.kafka.clients import KafkaCluster
+from streamlp.service.kafka.parsing import RecordFormat
+from streamlp.service.kafka.topics import Topics
+from streamlp.service.state.live_graph import NO_RETENTION
+from streamlp.service.state.ordering import WatermarkSettings
 
 
 @dataclass(frozen=True)
 class Settings:
-    cluster: Cluster
+    cluster: KafkaCluster
     topics: Topics
     state: Path
     format: RecordFormat = field(default_factory=RecordFormat)
-    patience: Patience = field(default_factory=Patience)
+    watermarks: WatermarkSettings = field(default_factory=WatermarkSettings)
     model: dict[str, Any] = field(default_factory=dict)  # arguments of a new LinkPredictor
     retention: str | None = None  # a period, or NO_RETENTION; None leaves it as it is
     snapshot: Path | None = None  # what a new service starts from instead: a file, or a backfill

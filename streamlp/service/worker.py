@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from queue import SimpleQueue
 from threading import Event, Thread
 
-from streamlp.service.backend import NotReady, Progress
-from streamlp.service.folder import ShardFolder
-from streamlp.service.journal import Superseded
+from streamlp.service.context import Context
+from streamlp.service.http.backend import NotReady, Progress
+from streamlp.service.kafka.failures import riding_out_trouble
+from streamlp.service.kafka.journal import Superseded
 from streamlp.service.session import Session
-from streamlp.service.shard import Forget
-from streamlp.service.site import Site
-from streamlp.service.trouble import riding_out_trouble
+from streamlp.service.state.folder import ShardFolder
+from streamlp.service.state.shard import Forget
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,11 @@ _STEADY_SECONDS = 10.0  # a session that fails sooner has not got over the troub
 
 
 class Worker(Thread):
-    def __init__(self, site: Site, partitions: tuple[int, ...]) -> None:
+    def __init__(self, context: Context, partitions: tuple[int, ...]) -> None:
         super().__init__(name=f"shard-{partitions[0]}", daemon=True)
         self.session: Session | None = None  # None while it recovers
         self.failure: BaseException | None = None
-        self._site = site
+        self._context = context
         self._partitions = partitions
         self._forgets: SimpleQueue[tuple[Forget, Future[bool]]] = SimpleQueue()
         self._stopping = Event()
@@ -58,7 +58,7 @@ class Worker(Thread):
 
     def run(self) -> None:
         try:
-            folder = self._site.state.take(self._partitions[0], self._site.address)
+            folder = self._context.state.take(self._partitions[0], self._context.address)
             try:
                 self._keep_running(folder)
             except (OSError, ValueError):
@@ -71,7 +71,7 @@ class Worker(Thread):
     def _keep_running(self, folder: ShardFolder) -> None:
         while self._goes_on(folder):
             with riding_out_trouble(), ExitStack() as clients:
-                self._serve(Session(self._site, self._partitions, folder, clients), folder)
+                self._serve(Session(self._context, self._partitions, folder, clients), folder)
             self._stopping.wait(_RETRY_SECONDS)
 
     def _serve(self, session: Session, folder: ShardFolder) -> None:

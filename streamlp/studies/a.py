@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from streamlp.jobs import Job, Mapper, run_all
-from streamlp.reading import read_log
+from streamlp.io.reading import read_log
+from streamlp.parallel.jobs import Job, Mapper, run_all
 from streamlp.studies import a_published
 from streamlp.studies.a_classifiers import CLASSIFIERS, CrossValidate, Prequential
 from streamlp.studies.a_findings import EXTRAS, Scores, findings
@@ -74,6 +74,6 @@ def _fits(described: Described, times: Any, seed: int) -> dict[tuple[str, Any], 
     degrees = described.columns("degrees")[:, [LINK, ANY_PAIR]]
     for column, name in enumerate(WEIGHTED):
         for place, alpha in enumerate(ALPHAS):
-            values = np.dstack([described.swept[:, :, place, column], degrees])
+            values = np.dstack([described.weighted_by_alpha[:, :, place, column], degrees])
             jobs[name, alpha] = CrossValidate(values, "GLM", seed)
     return jobs

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from streamlp.classifiers import NeuralClassifier
-from streamlp.columns import Feature
 from streamlp.compiled import Array
+from streamlp.features.scaling import Feature
 
 try:
     from sklearn import discriminant_analysis, ensemble, linear_model, model_selection, tree
@@ -78,10 +78,13 @@ class Prequential:
 
     def run(self) -> Array:
         size, _, width = self.values.shape
-        classifier = NeuralClassifier(seed=self.seed)
-        classifier.start({str(column): Feature() for column in range(width)})
+        classifier = NeuralClassifier(seed=self.seed).start(
+            {str(column): Feature() for column in range(width)}
+        )
         rows, logits = np.ascontiguousarray(self.values.reshape(2 * size, width)), []
-        for turn in np.split(rows, 2 * np.flatnonzero(np.diff(self.times)) + 2):
-            logits.append(classifier.logits(turn))
-            classifier.learn_labelled(turn, np.arange(len(turn)) % 2 == 0, np.ones(len(turn)))
+        for timestamp in np.split(rows, 2 * np.flatnonzero(np.diff(self.times)) + 2):
+            logits.append(classifier.logits(timestamp))
+            classifier.learn_labelled(
+                timestamp, np.arange(len(timestamp)) % 2 == 0, np.ones(len(timestamp))
+            )
         return expit(np.concatenate(logits).astype(np.float64)).reshape(size, 2).T

@@ -7,7 +7,6 @@ import numpy as np
 from streamlp.compiled import Array
 from streamlp.evaluation.metrics import Metrics, auc, confusion_metrics
 from streamlp.evaluation.results import title
-from streamlp.formatting import percent
 from streamlp.studies import a_published as published
 from streamlp.studies.a_classifiers import CLASSIFIERS, FOLDS
 from streamlp.studies.a_samples import ALPHAS, WEIGHTED, Population
@@ -22,6 +21,7 @@ from streamlp.studies.findings import (
     roc_line,
     with_best_marked,
 )
+from streamlp.utils.formatting import percent
 
 # Probabilities [link or not, sample], by feature set and classifier, or by measure and alpha.
 Scores = dict[tuple[str, Any], Array]
@@ -149,14 +149,14 @@ def _plots(scores: Scores, results: Results) -> list[Plot]:
     sets = ["everything", "all", "all_but_recency", "recencies", "neumann", "aa"]
     by_set = {name: roc_line(*scores[name, "RF"]) for name in sets}
     by_classifier = {one: roc_line(*scores["all", one]) for one in reversed(CLASSIFIERS)}
-    sweep = {
+    by_alpha = {
         name: (np.array(ALPHAS), np.array([results[name, alpha]["precision"] for alpha in ALPHAS]))
         for name in WEIGHTED
     }
     return [
         Plot("ROC by feature set", "With the random forest.", *axes, by_set, is_roc=True),
         Plot("ROC by classifier", "On all the paper's measures.", *axes, by_classifier, True),
-        Plot("Weak ties", "Below 0, light links count for more.", "alpha", "Precision", sweep),
+        Plot("Weak ties", "Below 0, light links count for more.", "alpha", "Precision", by_alpha),
     ]
 
 

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from streamlp.columns import scaled, scaling_of
 from streamlp.compiled import Array
 from streamlp.evaluation.metrics import mean
+from streamlp.features.scaling import scaled, scaling_of
 from streamlp.features.selection import FeatureSet
-from streamlp.jobs import Mapper, run_all
 from streamlp.measures import Measures
 from streamlp.measures.catalogue import MEASURES
-from streamlp.messages import Messages
-from streamlp.predictor import LinkPredictor
+from streamlp.model.predictor import LinkPredictor
+from streamlp.parallel.jobs import Mapper, run_all
+from streamlp.stream.messages import Messages
 from streamlp.studies.numbering import pair_codes
 
 EVERYTHING = "default,local,neumann"
@@ -50,7 +50,7 @@ class Described(NamedTuple):
 
     names: list[str]
     values: Array  # [sample, kind of pair, feature]
-    swept: Array  # [sample, kind of pair, alpha, weighted measure]
+    weighted_by_alpha: Array  # [sample, kind of pair, alpha, weighted measure]
 
     def columns(self, choice: str) -> Array:
         return self.values[..., [self.names.index(name) for name in FeatureSet(choice).features]]
@@ -98,8 +98,8 @@ def describe(messages: Messages, samples: Samples, directed: bool, mapper: Mappe
     for rows in np.array_split(np.arange(len(samples.time)), _SEGMENTS):
         segment = Samples(*(column[rows] for column in samples))
         jobs.append(_Describe(messages, segment, directed))
-    values, swept = map(np.concatenate, zip(*run_all(jobs, mapper), strict=True))
-    return Described(list(FeatureSet(EVERYTHING).features), values, swept)
+    values, weighted_by_alpha = map(np.concatenate, zip(*run_all(jobs, mapper), strict=True))
+    return Described(list(FeatureSet(EVERYTHING).features), values, weighted_by_alpha)
 
 
 @dataclass(frozen=True)
@@ -114,10 +114,10 @@ class _Describe:
     def run(self) -> tuple[Array, Array]:
         features = FeatureSet(EVERYTHING).features
         exact = Measures([name for name in features if name in MEASURES], {"budget": np.inf})
-        sweep = [Measures(WEIGHTED, {"alpha": alpha}) for alpha in ALPHAS]
+        by_alpha = [Measures(WEIGHTED, {"alpha": alpha}) for alpha in ALPHAS]
         model, done = LinkPredictor(directed=self.directed), 0
         model.freeze()
-        values, swept = [], []
+        values, weighted_by_alpha = [], []
         for time in np.unique(self.samples.time):
             stop = int(self.messages.time.searchsorted(time))
             model.learn_many(*self.messages.take(slice(done, stop)))
@@ -126,14 +126,17 @@ class _Describe:
             queries = model.queries(
                 self.samples.src[now].ravel(), self.samples.dst[now].ravel(), time
             )
-            measured = exact.of(model.graph, queries)
-            values.append(np.hstack([model.engine.describe(queries), measured.T]))
-            swept.append(np.zeros((len(queries), len(ALPHAS), len(WEIGHTED))))
+            inside = model.inspect()
+            measured = inside.measure(exact, queries)
+            values.append(np.hstack([inside.feature_rows(queries), measured.T]))
+            weighted_by_alpha.append(np.zeros((len(queries), len(ALPHAS), len(WEIGHTED))))
             common = measured[exact.names.index("cn")].reshape(-1, 3)
-            if common[:, :SAME_SENDER].any():  # else the sweep, which is slow, is all zeros
-                swept[-1] = np.stack([one.of(model.graph, queries).T for one in sweep], axis=1)
+            if common[:, :SAME_SENDER].any():  # else the slow measures by alpha are all zeros
+                weighted_by_alpha[-1] = np.stack(
+                    [inside.measure(one, queries).T for one in by_alpha], axis=1
+                )
         weighted = FeatureSet(WEIGHTED).features
-        return _as_seen(values, features), _as_seen(swept, weighted)[:, :SAME_SENDER]
+        return _as_seen(values, features), _as_seen(weighted_by_alpha, weighted)[:, :SAME_SENDER]
 
 
 def _as_seen(parts: list[Array], features: Any) -> Array:

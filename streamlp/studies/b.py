@@ -8,11 +8,11 @@ import numpy as np
 
 from streamlp.compiled import Array
 from streamlp.evaluation.metrics import Estimate, auc, with_intervals
-from streamlp.formatting import figure
-from streamlp.jobs import Mapper, run_all
-from streamlp.messages import Messages
-from streamlp.predictor import LinkPredictor
-from streamlp.reading import read_log
+from streamlp.io.reading import read_log
+from streamlp.model.predictor import LinkPredictor
+from streamlp.parallel.jobs import Mapper, run_all
+from streamlp.stream.messages import Messages
+from streamlp.stream.times import Duration, Time
 from streamlp.studies import b_split
 from streamlp.studies.b_split import MOST_PAIRS, Calendar, Split
 from streamlp.studies.findings import (
@@ -25,7 +25,7 @@ from streamlp.studies.findings import (
     roc_line,
     with_best_marked,
 )
-from streamlp.times import Duration, Time
+from streamlp.utils.formatting import figure
 
 PAPER_MEASURES = ["cn", "cngf", "cngf_t", "katz", "katz_gf", "katz_gf_t"]
 MEASURES = [*PAPER_MEASURES, "aa", "pa"]  # with two classics, for scale

@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 
 from streamlp.compiled import Array
-from streamlp.messages import Messages
+from streamlp.stream.messages import Messages
+from streamlp.stream.times import YEAR, Duration, Time, duration, seconds
 from streamlp.studies.numbering import in_numbers, pair_codes
-from streamlp.times import YEAR, Duration, Time, duration, seconds
 
 PAPER_SPLIT = 2005
 MOST_PAIRS = 20_000  # of each kind

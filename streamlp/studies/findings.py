@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp import formatting
 from streamlp.evaluation.metrics import Estimate, Floats, curves, with_intervals
 from streamlp.evaluation.results import json_ready
+from streamlp.utils import formatting
 
 _ROC_POINTS = 400
 _TRIFLE = 0.001

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from streamlp.ids import Ids
-from streamlp.messages import Messages
+from streamlp.model.ids import Ids
+from streamlp.stream.messages import Messages
 
 
 def in_numbers(messages: Messages) -> Messages:

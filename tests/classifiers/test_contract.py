@@ -17,9 +17,9 @@ from river import (
 )
 
 from streamlp import NeuralClassifier
-from streamlp.block import LEARN
 from streamlp.classifiers.neural import MOST_FEATURES
-from streamlp.columns import scaled
+from streamlp.features.block import LEARN
+from streamlp.features.scaling import scaled
 from tests.streams import Recorder, chatter, columns, learned, new_model
 
 
@@ -111,7 +111,7 @@ def test_threads_may_share_it():
     questions = [x for x, _ in exclusive_or(2000)]
 
     def learn_and_ask(model, x):
-        model.learn_one({"a": 1, "b": 2}, True)  # the same lesson, so that order cannot matter
+        model.learn_one({"a": 1, "b": 2}, True)  # the same example, so that order cannot matter
         model.predict_proba_one(x)
 
     for x in questions:
@@ -129,8 +129,8 @@ def test_it_works_in_a_river_pipeline_and_evaluation():
 
 
 def test_a_plug_in_is_taught_the_same_rows_as_the_built_in_classifier(monkeypatch):
-    built_in, rows, lessons = new_model(), chatter(150), []
-    classifier = built_in.engine.classifier
+    built_in, rows, examples = new_model(), chatter(150), []
+    classifier = built_in._caught_up().classifier
     consume = classifier.consume
 
     def recording(block):
@@ -138,14 +138,14 @@ def test_a_plug_in_is_taught_the_same_rows_as_the_built_in_classifier(monkeypatc
             values = scaled(
                 classifier.network.scaling, block.values[group["start"] : group["stop"]]
             )
-            lessons.extend((row, place == 0) for place, row in enumerate(values.tolist()))
+            examples.extend((row, place == 0) for place, row in enumerate(values.tolist()))
         return consume(block)
 
     monkeypatch.setattr(classifier, "consume", recording)
     built_in.learn_many(*columns(rows))
-    taught = learned(rows, classifier=Recorder()).classifier.lessons
-    assert len(lessons) > len(rows)
-    assert [([x[name] for name in classifier.names], y) for x, y in taught] == lessons
+    taught = learned(rows, classifier=Recorder()).classifier.examples
+    assert len(examples) > len(rows)
+    assert [([x[name] for name in classifier.names], y) for x, y in taught] == examples
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from streamlp import LinkPredictor
 from streamlp.classifiers import make_classifier
 from streamlp.classifiers.named import STANDS_FOR, named_classifier
-from streamlp.columns import Feature
 from streamlp.evaluation.protocols import evaluate
+from streamlp.features.scaling import Feature
 from streamlp.simulation import simulate
 
 

@@ -6,7 +6,7 @@ from scipy.special import logsumexp
 
 from streamlp import NeuralClassifier
 from streamlp.classifiers import descent, network
-from streamlp.columns import Feature, scaled
+from streamlp.features.scaling import Feature, scaled
 from tests.streams import chatter, learned
 
 
@@ -14,11 +14,11 @@ def logits_of(weights, inputs, floors):
     return np.maximum(inputs @ weights[:-1], floors) @ weights[-1]
 
 
-def loss(weights, inputs, floors, lessons):
-    logits, total, start = logits_of(weights, inputs, floors) + lessons["offset"], 0.0, 0
-    while start < len(lessons):
-        size = lessons["size"][start]
-        group, ours = lessons[start : start + size], logits[start : start + size]
+def loss(weights, inputs, floors, examples):
+    logits, total, start = logits_of(weights, inputs, floors) + examples["offset"], 0.0, 0
+    while start < len(examples):
+        size = examples["size"][start]
+        group, ours = examples[start : start + size], logits[start : start + size]
         contenders = ours if size > 1 else [0.0, ours[0]]
         total += group["weight"][0] * (logsumexp(contenders) - group["target"] @ ours)
         start += size
@@ -27,7 +27,7 @@ def loss(weights, inputs, floors, lessons):
 
 def among_rivals():
     model = learned(chatter(600), classifier=NeuralClassifier(hidden=7))
-    return model.engine.classifier
+    return model._caught_up().classifier
 
 
 def on_labelled_rows():
@@ -42,7 +42,7 @@ def on_labelled_rows():
 def test_the_gradient_is_the_slope_of_the_loss(trained):
     net = trained().network
     rows, weights = net.filled[0], net.descent.weights.astype(np.float64)
-    batch = (net.batch[:rows].astype(np.float64), net.floors, net.lessons[:rows].copy())
+    batch = (net.batch[:rows].astype(np.float64), net.floors, net.examples[:rows].copy())
     slopes = np.zeros_like(weights)
     for place in np.ndindex(weights.shape):
         nudge = np.zeros_like(weights)
@@ -69,7 +69,7 @@ def test_logits_come_from_the_averaged_weights_whatever_their_company():
 def test_a_long_and_perfectly_predictable_stream_does_not_overflow():
     model, turns = learned([]), np.arange(200_000)
     model.learn_many(turns % 5, turns % 5 + 5, turns)
-    assert np.isfinite(model.engine.classifier.network.descent.weights).all()
+    assert np.isfinite(model._caught_up().classifier.network.descent.weights).all()
     assert 0.9 < model.score_one(0, 5, len(turns)) <= 1
 
 

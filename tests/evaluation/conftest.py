@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from streamlp.messages import Messages
 from streamlp.simulation import simulate
+from streamlp.stream.messages import Messages
 
 
 @pytest.fixture(scope="session")

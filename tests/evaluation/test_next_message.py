@@ -11,7 +11,7 @@ from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import Watcher, next_message
 from streamlp.evaluation.parts import Part
 from streamlp.evaluation.ranks import RANKERS
-from streamlp.reading import MessageLog, read_log
+from streamlp.io.reading import MessageLog, read_log
 from streamlp.simulation import simulate
 
 

@@ -8,8 +8,8 @@ import pytest
 from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import RollingQuality, rolling
 from streamlp.evaluation.ranks import rank_metrics
-from streamlp.messages import Messages
 from streamlp.simulation import simulate
+from streamlp.stream.messages import Messages
 
 
 def process(quality, messages, size):

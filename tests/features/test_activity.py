@@ -44,7 +44,7 @@ def catalogue():
 def rows_of(model, pairs, time):
     """The unscaled features of pairs of ids, by name."""
     queries = model.queries(*columns(pairs), model.moment(time))
-    values, names = model.engine.describe(queries), model.engine.features.features
+    values, names = model.inspect().feature_rows(queries), model.inspect().features
     return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from streamlp import LinkPredictor
-from streamlp.engine import numbered
 from streamlp.features.catalogue import FEATURES
 from streamlp.features.selection import REACH, FeatureSet
 from streamlp.measures.catalogue import MEASURES, SETS
+from streamlp.model.engine import numbered
 from streamlp.simulation import simulate
 
 
@@ -17,8 +17,8 @@ def messages():
 
 def row_of(model, src, dst):
     ends = model.ids.number(src), model.ids.number(dst, "dst")
-    [row] = model.engine.describe(numbered(*ends, model.moment(None)))
-    return dict(zip(model.engine.features.features, row.tolist(), strict=True))
+    [row] = model.inspect().feature_rows(numbered(*ends, model.moment(None)))
+    return dict(zip(model.inspect().features, row.tolist(), strict=True))
 
 
 def test_sets_measures_and_activity_features_mix():
@@ -58,15 +58,15 @@ def test_features_are_the_measures(messages):
 
 def test_training_rows_do_not_see_their_own_message():
     model, seen = LinkPredictor(features="degree_receiver"), []
-    consume = model.engine.classifier.consume
+    consume = model._caught_up().classifier.consume
 
     def spy(rows):
         seen.extend(rows.values[rows.groups["start"], 0].tolist())
         return consume(rows)
 
-    model.engine.classifier.consume = spy
+    model._caught_up().classifier.consume = spy
     model.learn_many([*"xabcde"], [*"zzzzzz"], [0, 1, 2, 2, 3, 4])
-    _ = model.engine  # a batch this small waits in the inbox until then
+    model.inspect()  # a batch this small waits in the inbox until then
     assert seen == [1, 2, 2, 4]
 
 

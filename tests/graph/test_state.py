@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamlp.compiled import kernel
-from streamlp.graph import records
+from streamlp.graph import schema as records
 from streamlp.graph.links import find_pair
-from streamlp.graph.records import CONTACTS, NONE
+from streamlp.graph.schema import CONTACTS, NONE
 from streamlp.graph.steps import mean_degree, was_active
 from tests.graph.naive import NaiveGraph, last
 from tests.streams import chatter, columns, every_graph, new_model, streams
@@ -22,7 +22,7 @@ def look_up(graph, a, b, step):
 
 def assert_same(model, naive):
     model.close_timestamp()
-    graph, nodes = model.graph, list(naive.sent)
+    graph, nodes = model.inspect().graph, list(naive.sent)
     assert model.ids.names == [name for _, name in nodes]
     assert model.n_links == len(naive.links)
     for pool, side in enumerate(("src", "dst")):
@@ -118,7 +118,7 @@ def test_the_queue_of_recent_nodes_goes_round():
     model, size = new_model(), records.RECENT
     model.learn_many(0, np.arange(1, size + 1), np.arange(size))
     model.close_timestamp()
-    queued = model.graph.recent[0]
+    queued = model.inspect().graph.recent[0]
     assert sorted(queued[queued != NONE]) == [0, *range(size // 2 + 1, size + 1)]
 
 
@@ -126,7 +126,7 @@ def test_times_are_not_narrowed():
     model = new_model()
     model.learn_many("a", "b", [1700000001, 1700000060])
     model.close_timestamp()
-    assert model.graph.pairs[0]["up"]["gap"] == 59
+    assert model.inspect().graph.pairs[0]["up"]["gap"] == 59
 
 
 @pytest.mark.parametrize("kind", ["directed", "undirected", "bipartite", "self_links"])
@@ -141,7 +141,7 @@ def test_rewinding_leaves_the_links_as_if_they_had_been_dated_right(kind, lead):
     model = new_model(kind, step=10, window=100)
     model.learn_many(*columns(past + ahead))
     model.close_timestamp()
-    model.engine.rewind(now)
+    model._caught_up().rewind(now)
     model._clock.timestamps[-1] = now
     naive = NaiveGraph(model)
     for src, dst, time, weight in past + ahead:

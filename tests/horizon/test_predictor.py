@@ -28,7 +28,7 @@ def test_weights_make_every_non_neighbour_count_once(messages, bipartite):
     model, rounds = LinkPredictor(bipartite=bipartite), 20_000
     model.learn_many(*messages.take(slice(200)))
     model.close_timestamp()
-    sender, graph = model.ids.number(messages.src[199]), model.graph
+    sender, graph = model.ids.number(messages.src[199]), model.inspect().graph
     drawn, totals = np.empty(2 * TRIES, DRAW), Counter()
     for graph.totals["messages"] in range(rounds):
         count = draw_pairs(graph, np.array([sender], np.int32), 0.8, drawn)

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamlp import LinkPredictor, measures
-from streamlp.examples import measured
 from streamlp.measures import guided_katz, local, walks
 from streamlp.measures.catalogue import MEASURES
+from streamlp.model.examples import measured
 from tests.measures.naive import Naive
 from tests.measures.streams import NODES, STEP, assert_agrees, linked, model_of, streams
 
@@ -165,7 +165,7 @@ def test_bad_input_is_named_and_closes_nothing(arguments, cause):
     model = linked("ab bc")
     with pytest.raises(ValueError, match=cause):
         model.measures(**{"src": "a", "dst": "c", "time": 5} | arguments)
-    assert len(model.engine.waiting) == 2
+    assert len(model.inspect().waiting) == 2
 
 
 @pytest.mark.parametrize("module", [local, walks, guided_katz])

@@ -20,7 +20,7 @@ from tests.service.expected import (
 )
 
 COMMIT = "kafka:KafkaProducer.commit_transaction"
-SAVE = "streamlp.service.live_graph:LiveGraph.save"
+SAVE = "streamlp.service.state.live_graph:LiveGraph.save"
 
 
 def crashing(when, method, call):
@@ -63,7 +63,7 @@ def test_recovery_repeats_the_clock_s_decisions_even_if_it_is_itself_killed(depl
         kafka.reader().at_least(count)
     before = service.http.get("/recommend?src=a").json()
     service.end(signal.SIGKILL)
-    in_recovery = crashing("after", "streamlp.service.shard:Shard.release", 2)
+    in_recovery = crashing("after", "streamlp.service.state.shard:Shard.release", 2)
     assert kafka.serve(program=in_recovery).end(None) == -signal.SIGKILL
 
     service = kafka.serve("--future-margin", "1000y").ready()

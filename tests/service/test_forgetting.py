@@ -5,7 +5,7 @@ import signal
 from contextlib import closing
 
 from streamlp import LinkPredictor
-from streamlp.backfills import Backfill
+from streamlp.parallel.backfills import Backfill
 from tests.service.expected import WITH_TOKEN, files_with, message
 
 

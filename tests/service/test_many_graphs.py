@@ -8,7 +8,7 @@ import numpy as np
 
 from replay.broker.harness import wait_for
 from streamlp import LinkPredictor
-from streamlp.service.cluster import ensure_topic
+from streamlp.service.kafka.clients import ensure_topic
 from tests.service.expected import AUTHORISED, WITH_TOKEN, halves, message, undisturbed, verdicts
 
 KEYS = ["north", "south", "east", "west", "../up", "<down>"]

@@ -3,7 +3,7 @@
 import pytest
 
 from streamlp.service import process
-from streamlp.service.cluster import Cluster
+from streamlp.service.kafka.clients import KafkaCluster
 
 SERVE = ["serve", "--brokers", "127.0.0.1:1", "--topic", "in", "--output-topic", "out"]
 
@@ -26,7 +26,7 @@ SERVE = ["serve", "--brokers", "127.0.0.1:1", "--topic", "in", "--output-topic",
 def test_serve(streamlp, monkeypatch, options, cause):
     for name in ("stop_on_signals", "show_logs"):  # which would outlast the test
         monkeypatch.setattr(process, name, lambda: None)
-    monkeypatch.setattr(Cluster, "admin", lambda _: pytest.fail("it was not refused"))
+    monkeypatch.setattr(KafkaCluster, "admin", lambda _: pytest.fail("it was not refused"))
     code, _, err = streamlp(*SERVE, "--state", "state", *options)
     assert code == 1
     assert cause in err

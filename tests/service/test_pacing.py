@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from streamlp.messages import Messages
 from streamlp.service import pacing
+from streamlp.stream.messages import Messages
 
 
 def batch(*times):

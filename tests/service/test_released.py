@@ -12,9 +12,9 @@ import pytest
 from kafka import TopicPartition
 
 from streamlp import LinkPredictor
-from streamlp.backfills import Backfill
-from streamlp.service.cluster import ensure_topic
-from streamlp.service.own_topics import JOURNAL_CONFIGS
+from streamlp.parallel.backfills import Backfill
+from streamlp.service.kafka.clients import ensure_topic
+from streamlp.service.kafka.topics import JOURNAL_CONFIGS
 from tests.service.expected import message
 
 

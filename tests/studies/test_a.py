@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from streamlp import LinkPredictor, read_log
-from streamlp.columns import scaled, scaling_of
+from streamlp.features.scaling import scaled, scaling_of
 from streamlp.features.selection import FeatureSet
 from streamlp.simulation import simulate
 from streamlp.studies import a, a_samples
@@ -55,7 +55,7 @@ def test_features_are_taken_before_the_link_s_timestamp(messages):
         model.learn_many(*messages.take(messages.time < time))
         for alpha, found in (
             (1, described.columns(",".join(names))[row]),
-            (-0.3, described.swept[row, :, ALPHAS.index(-0.3)]),
+            (-0.3, described.weighted_by_alpha[row, :, ALPHAS.index(-0.3)]),
         ):
             values = model.measures_many(
                 samples.src[row], samples.dst[row], time, names, alpha=alpha

@@ -10,10 +10,10 @@ import pytest
 from streamlp import read_log
 from streamlp.evaluation.metrics import Estimate
 from streamlp.simulation import simulate
+from streamlp.stream.times import DAY, YEAR
 from streamlp.studies import b, b_split
 from streamlp.studies.b_split import calendar_of, draw_negatives, ends_of, split_of
 from streamlp.studies.findings import Claim
-from streamlp.times import DAY, YEAR
 
 
 def prepared(rows, largest_clique=10):

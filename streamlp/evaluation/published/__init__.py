@@ -1,0 +1,1 @@
+"""The protocols under which temporal graph networks are published."""

@@ -1,0 +1,157 @@
+"""The `dyglib` protocol: AP and AUC against random, historical and inductive negatives.
+
+From Poursafaei et al. 2022, "Towards Better Evaluation for Dynamic Link Prediction", as run by
+Yu et al. 2023, "Towards Better Dynamic Graph Learning".
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from streamlp.evaluation.feed import NOBODY, Watcher
+from streamlp.evaluation.metrics import (
+    Estimate,
+    Floats,
+    Metrics,
+    auc,
+    average_precision,
+    mean_with_interval,
+    with_intervals,
+)
+from streamlp.evaluation.published.benchmark import BATCH_SIZE, Benchmark, Codes
+from streamlp.evaluation.results import MODEL, Evaluation, training_note
+from streamlp.stream.messages import Messages
+
+if TYPE_CHECKING:
+    from streamlp.model.predictor import LinkPredictor
+
+
+class Negatives(NamedTuple):
+    """One pair per scored message, and the share that is random because the pool was too small."""
+
+    pairs: Codes
+    fallback_share: float
+
+
+def dyglib(
+    model: "LinkPredictor",
+    messages: Messages,
+    *,
+    part: str = "test",
+    frozen: bool = True,
+    seed: int = 0,
+    hold_out: float = 0.0,
+    watcher: Watcher = NOBODY,
+) -> Evaluation:
+    """Teaches the model the stream up to the end of `part`, scoring that part as it goes.
+
+    `ap` and `auc` are against random negatives; the other metrics name their negatives. Those
+    that end in `_by_rate` or `_by_score` use that in place of the one that suits the negatives.
+    """
+    benchmark = Benchmark(messages, part, seed, hold_out)
+    training = training_note(frozen, as_published=not model.frozen)
+    real = benchmark.pairs[benchmark.rows]
+    random = random_negatives(benchmark)
+    historical = earlier_pairs(benchmark, first_seen_from=0)
+    inductive = earlier_pairs(benchmark, first_seen_from=benchmark.rows.start)
+
+    pairs = np.stack([real, random, historical.pairs, inductive.pairs])
+    scores, rates = np.empty(pairs.shape), np.empty(pairs.shape)
+    for time, rows in benchmark.replay(model, frozen, watcher):
+        asked = benchmark.ends(pairs[:, rows].ravel())
+        scores[:, rows] = model.score_many(*asked, time).reshape(len(pairs), -1)
+        rates[:, rows] = model.rate_many(*asked, time).reshape(len(pairs), -1)
+
+    known = benchmark.edgebank(pairs, np.arange(len(real)))
+    estimates = {MODEL: _estimates(scores, rates), "edgebank": _estimates(known, known)}
+    facts = {
+        "scored": len(real),
+        "scored_from": benchmark.rows.start,
+        "frozen": frozen,
+        "historical_fallback_share": historical.fallback_share,
+        "inductive_fallback_share": inductive.fallback_share,
+    }
+    notes = [
+        f"Scored all {len(real):,} {part} messages against one negative each, "
+        f"in batches of {BATCH_SIZE}. {training}",
+        f"Random pairs filled in for {historical.fallback_share:.1%} of the historical negatives "
+        f"and {inductive.fallback_share:.1%} of the inductive ones, where the pool was too small.",
+        "Random negatives are judged by `score` and the others by `rate`, unless a figure's name "
+        "says otherwise. Published models use one number for all three.",
+    ]
+    return Evaluation("dyglib", part, estimates, facts, notes)
+
+
+def random_negatives(benchmark: Benchmark) -> Codes:
+    """The same sender and any destination of the file, even the real one."""
+    src = benchmark.src[benchmark.rows]
+    return benchmark.pair(
+        src, benchmark.random.integers(len(benchmark.destinations), size=len(src))
+    )
+
+
+def earlier_pairs(benchmark: Benchmark, first_seen_from: int) -> Negatives:
+    """Pairs first seen between that row and a batch's start, and silent during its time span."""
+    times = benchmark.messages.time
+    pairs, first_rows = np.unique(benchmark.pairs, return_index=True)
+    order = np.argsort(first_rows)
+    pairs, first_rows = pairs[order], first_rows[order]
+    pool_start = first_rows.searchsorted(first_seen_from)
+
+    drawn, n_filled = [], 0
+    for batch in _batches(benchmark.scored.size):
+        span = benchmark.scored.time[batch]
+        during = slice(times.searchsorted(span[0], "left"), times.searchsorted(span[-1], "right"))
+        active = np.unique(benchmark.pairs[during])
+        pool = pairs[pool_start : first_rows.searchsorted(during.start)]
+        # Drawing spares, then dropping the active pairs, saves a pass over the whole pool.
+        picks = benchmark.random.choice(pool, min(len(span) + len(active), len(pool)), False)
+        picks = picks[~np.isin(picks, active)][: len(span)]
+        missing = len(span) - len(picks)
+        drawn += [_any_pairs(benchmark, missing, benchmark.pairs[benchmark.rows][batch]), picks]
+        n_filled += missing
+    return Negatives(np.concatenate(drawn), n_filled / benchmark.scored.size)
+
+
+def _any_pairs(benchmark: Benchmark, count: int, real: Codes) -> Codes:
+    n_pairs = len(benchmark.senders) * len(benchmark.destinations)
+    picks = benchmark.random.choice(n_pairs, min(count + len(real), n_pairs), replace=False)
+    picks = picks[~np.isin(picks, real)]
+    if count and not len(picks):
+        raise ValueError("no negative pair exists: one batch holds every sender-destination pair")
+    return np.resize(picks, count)
+
+
+def _batches(n_rows: int) -> list[slice]:
+    return [slice(start, start + BATCH_SIZE) for start in range(0, n_rows, BATCH_SIZE)]
+
+
+def _estimates(scores: Floats, rates: Floats) -> dict[str, Estimate]:
+    """The rows of both are the real pairs, then the random, historical and inductive negatives."""
+    # Random negatives keep the sender, so `score` decides. The others change it: that needs `rate`.
+    usual = {"{}": scores[[0, 1]], "historical_{}": rates[[0, 2]], "inductive_{}": rates[[0, 3]]}
+    swapped = {
+        "{}_by_rate": rates[[0, 1]],
+        "historical_{}_by_score": scores[[0, 2]],
+        "inductive_{}_by_score": scores[[0, 3]],
+    }
+    return {
+        pattern.format(name): _mean_over_batches(metric, *contest)
+        for contests in (usual, swapped)
+        for name, metric in (("ap", average_precision), ("auc", auc))
+        for pattern, contest in contests.items()
+    }
+
+
+def _mean_over_batches(
+    metric: Callable[[Floats, Floats], float], real: Floats, negative: Floats
+) -> Estimate:
+    def measure(rows: Any) -> Metrics:
+        return {"metric": metric(real[rows], negative[rows])}
+
+    batches = _batches(len(real))
+    if len(batches) == 1:  # which has no spread but that between its messages
+        return with_intervals(measure, len(real))["metric"]
+    values = np.array([measure(batch)["metric"] for batch in batches])
+    return mean_with_interval(values, [len(real[batch]) for batch in batches])

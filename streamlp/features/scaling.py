@@ -1,0 +1,60 @@
+"""Feature scaling: how a classifier gets to see each column of a row."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from streamlp.compiled import Array, inline, kernel
+from streamlp.compiled.arithmetic import rough_log2
+
+
+class Scale(NamedTuple):
+    """A classifier sees (log₂(1 + gain × value) − centre) / deviation; with no gain, the value."""
+
+    gain: float
+    centre: float
+    deviation: float
+
+
+PLAIN = Scale(gain=0, centre=0, deviation=1)
+
+
+class Feature(NamedTuple):
+    scale: Scale = PLAIN
+    meaning: str = ""
+    prior: float = 0.0  # its weight before anything is learned
+
+
+class Scaling(NamedTuple):
+    """The scales of all columns, as terms of one formula that vectorises."""
+
+    gain: Array
+    logarithmic: Array
+    linear: Array
+    shift: Array
+
+
+def scaling_of(features: Mapping[str, Feature]) -> Scaling:
+    gain, centre, deviation = np.array([f.scale for f in features.values()], np.float32).T.copy()
+    return Scaling(gain, 1 / deviation, (gain == 0) / deviation, centre / deviation)
+
+
+@inline
+def scale_row(scaling: Scaling, values: Array, scaled: Array) -> None:
+    for i in range(len(values)):
+        log = rough_log2(np.float32(1) + scaling.gain[i] * values[i])
+        scaled[i] = scaling.logarithmic[i] * log + scaling.linear[i] * values[i] - scaling.shift[i]
+
+
+def scaled(scaling: Scaling, values: Array) -> Array:
+    """Rows of values as a classifier sees them."""
+    result = np.empty_like(values)
+    _scale_rows(scaling, values, result)
+    return result
+
+
+@kernel
+def _scale_rows(scaling: Scaling, values: Array, result: Array) -> None:
+    for row in range(len(values)):
+        scale_row(scaling, values[row], result[row])

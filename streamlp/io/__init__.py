@@ -1,0 +1,1 @@
+"""Reading message logs, and writing tables."""

@@ -1,0 +1,122 @@
+"""A source's messages, checked and in time order."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamlp.io.reading.options import option
+from streamlp.stream.messages import NUMBERED, Messages
+
+BATCH_SIZE = 65_536
+# Ids and graph keys are positions in the log's list of names.
+RECORD = np.dtype([*NUMBERED.items(), ("graph", "i4")])
+
+
+class Rejection(NamedTuple):
+    """A bad row. `place` is "line 32", or "row 32" in a source that has no lines."""
+
+    line: int
+    cause: str
+    place: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+
+@dataclass(frozen=True, eq=False)
+class MessageLog:
+    """Messages in time order, to go through any number of times. `read_log` makes one.
+
+    A large log stays in a temporary file, which goes when the log does; only its distinct ids are
+    held in memory.
+    """
+
+    _records: NDArray[Any] = field(repr=False)
+    _names: NDArray[np.object_] = field(repr=False)
+    description: str  # one line on how the source was read
+    rejected: int = 0  # bad rows skipped
+    rejections: tuple[Rejection, ...] = ()  # the first few of them
+    has_graph_keys: bool = False
+    early: int = 0  # rows that were dated far ahead, and have a neighbour's time
+    _two_kinds: str = field(default="", repr=False)  # headings such as user and item
+
+    @property
+    def size(self) -> int:
+        return len(self._records)
+
+    def messages(self) -> Messages:
+        """All the messages at once."""
+        return self._messages(self._records)
+
+    def batches(self, size: int = BATCH_SIZE) -> Iterator[Messages]:
+        """The messages, `size` at a time: `for batch in log.batches(): model.learn_many(*batch)`"""
+        if size < 1:
+            raise ValueError(f"a batch holds at least one message, not {size!r}")
+        parts = (self._records[start : start + size] for start in range(0, self.size, size))
+        return map(self._messages, parts)
+
+    def time_quantile(self, q: float) -> float:
+        """`numpy.quantile` of the times, without loading them."""
+        if not 0 <= q <= 1:
+            raise ValueError(f"a quantile lies between 0 and 1, not {q!r}")
+        below, share = divmod(q * (self.size - 1), 1)
+        return float(np.quantile(self._records["time"][int(below) : int(below) + 2], share))
+
+    def check_kinds(self, bipartite: bool) -> None:
+        """Refuses a model that would take user 1 and item 1 for one node."""
+        if bipartite or not self._two_kinds:
+            return
+        is_sender = np.zeros(len(self._names), bool)
+        is_sender[self._records["src"]] = True
+        on_both_sides = is_sender[self._records["dst"]]
+        if on_both_sides.any():
+            example = self._names[self._records["dst"][on_both_sides.argmax()]]
+            raise ValueError(
+                f"the columns {self._two_kinds} name two kinds of things, but ids such as "
+                f"{example!r} are in both: give the model {option('bipartite', True)} to keep them "
+                "apart. If they are one kind, list the columns in their order, as in "
+                f"{option('columns', 'src,dst,time')}"
+            )
+
+    def after(self, time: float, is_new: Callable[[Any, Any], bool] | None = None) -> "MessageLog":
+        """The log without its messages up to and at `time`, but those at it that `is_new` picks."""
+        start, stop = (find(self._records["time"], time) for find in (bisect_left, bisect_right))
+        later, ties = self._records[stop:], self._records[start:stop]
+        if is_new and any(picked := list(map(is_new, *self._messages(ties)[:2]))):
+            later = np.concatenate([ties[picked], later])
+        return replace(self, _records=later)
+
+    def by_graph(self) -> Iterator[tuple[str, "MessageLog"]]:
+        """Each graph key, in sorted order, with a log that holds its messages alone."""
+        if not self.has_graph_keys:
+            raise ValueError(
+                f"the log has no graph keys: name their column with {option('graph_column')}"
+            )
+        keys, sizes = np.unique(self._records["graph"], return_counts=True)
+        groups = np.split(np.argsort(self._records["graph"], kind="stable"), sizes.cumsum()[:-1])
+        for key, rows in sorted(zip(map(str, self._names[keys]), groups, strict=True)):
+            yield key, self._only(rows, f"{self.description}; graph {key!r}")
+
+    def _only(self, rows: NDArray[np.intp], description: str) -> "MessageLog":
+        # Without the other graphs' ids, the log is small to send to another process.
+        records = self._records[rows]
+        columns = np.stack([records["src"], records["dst"], records["graph"]])
+        used, renumbered = np.unique(columns, return_inverse=True)
+        records["src"], records["dst"], records["graph"] = renumbered
+        return replace(
+            self,
+            _records=records,
+            _names=self._names[used],
+            description=description,
+            rejected=0,
+            early=0,
+            rejections=(),
+        )
+
+    def _messages(self, records: NDArray[Any]) -> Messages:
+        src, dst = self._names[records["src"]], self._names[records["dst"]]
+        return Messages(src, dst, records["time"].copy(), records["weight"].copy())

@@ -1,0 +1,122 @@
+"""Mail as messages: one for each recipient, or in a list archive one for each reply."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from streamlp.io.reading.json_lines import iterable_rows
+from streamlp.io.reading.mail.headers import Headers, addresses, decoded, iso_date, message_ids
+from streamlp.io.reading.mail.mailboxes import Found
+from streamlp.io.reading.mail.scrambling import is_scrambled, unscrambled
+from streamlp.io.reading.options import Options
+from streamlp.io.reading.workspace import RawRows, Workspace
+from streamlp.utils.formatting import counted
+
+
+@dataclass(slots=True)
+class _Mail:
+    place: str
+    sender: str | None
+    recipients: list[str]
+    list_address: list[str]
+    date: str
+    parents: list[str]  # the Message-IDs that it may answer
+    was_delivered: bool
+
+
+def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
+    if work.options.named or work.options.order:
+        raise ValueError("a mailbox has no columns to name")
+    mails: dict[str, _Mail] = {}  # by Message-ID: one mail may be filed in several folders
+    total, counts = 0, Counter[str]()
+    for one in found:
+        total += 1
+        if why := one.why_left_out:
+            counts[f"{why} left out"] += 1
+            continue
+        mail, ids = _mail(one), message_ids(one.headers["message-id"])
+        first = mails.setdefault(ids[0] if ids else one.place, mail)
+        if first is not mail:
+            first.recipients += mail.recipients  # only the sender's copy has the Bcc
+            counts["copies left out"] += 1
+    if not total:
+        raise ValueError(f"this is {kind} with no mail in it; name a file of messages")
+    senders = {mail.sender for mail in mails.values() if mail.sender}
+    if any(map(is_scrambled, senders)):
+        people = unscrambled(senders)
+        for mail in mails.values():
+            mail.sender = people.get(mail.sender or "")
+
+    archived = _archived_list(mails)
+    places, records = [], []
+    for mail in mails.values():
+        nobody = (archived, mail.sender) if archived else ()
+        recipients = [one for one in dict.fromkeys(mail.recipients) if one not in nobody]
+        if (answered := _answered(mail, mails)) and recipients in ([], mail.list_address):
+            recipients = [answered]
+            counts["linked by In-Reply-To"] += 1
+        if recipients:
+            places.append(mail.place)
+            records.append({"src": mail.sender, "dst": recipients, "time": mail.date})
+        else:
+            counts["with no recipient left out"] += 1
+    notes = "".join(f", {count:,} {what}" for what, count in counts.items())
+    notes += f"; the list {archived!r} is no node" if archived else ""
+    description = f"{kind} of {counted(total, 'mail')}{notes}"
+    if not records:
+        raise ValueError(f"no messages in {description}")
+    query = f"""
+        select * replace (if(starts_with(time, 'Date:'),
+            shown(time) || ' is no date, or its zone is unknown', fault) as fault)
+        from ({iterable_rows(replace(work, options=Options()), records).query})"""
+    description += "; a message for each To, Cc and Bcc address"
+    return RawRows(query, description, lambda row: places[row - 1])
+
+
+def _mail(found: Found) -> _Mail:
+    headers = found.headers
+    return _Mail(
+        found.place,
+        _sender(headers),
+        [address for name in ("to", "cc", "bcc") for address in addresses(headers[name])],
+        re.findall(r"mailto:([^>?]+)", headers["list-post"].lower()),
+        iso_date(headers["date"]) or f"Date: {headers['date']}",
+        message_ids(headers["in-reply-to"]) + message_ids(headers["references"])[-1:],
+        bool(headers["received"] or headers["delivered-to"]),
+    )
+
+
+def _sender(headers: Headers) -> str | None:
+    """An address, or the whole header if that is scrambled."""
+    text = headers["from"]
+    if is_scrambled(text):
+        return text
+    stated = next(iter(addresses(text)), None)
+    # A list may send its members' mail as "Ana via Dev <dev@example.org>", all from one address.
+    via = re.search(r"""([^"'(<>]+)['"]? via ([\w.-]+)""", decoded(text))
+    if not (via and stated and (headers["list-id"] or stated.startswith(via[2].lower() + "@"))):
+        return stated
+    name = via[1].strip()
+    in_cc = re.findall(rf'{re.escape(name)}"? (<.*?>)', decoded(headers["cc"]))
+    others = map(addresses, [headers["x-original-from"], *in_cc, headers["reply-to"]])
+    return next((one for one in chain(*others) if one != stated), name)
+
+
+def _answered(mail: _Mail, mails: dict[str, _Mail]) -> str | None:
+    return next((mails[parent].sender for parent in mail.parents if parent in mails), None)
+
+
+def _archived_list(mails: dict[str, _Mail]) -> str | None:
+    """The address of the list whose archive this is. As a node, it would be everyone's contact."""
+    every = mails.values()
+    for address, count in Counter(a for mail in every for a in mail.list_address).most_common(1):
+        if count >= 0.9 * len(every):
+            return address
+    # HyperKitty names its list only in To. An inbox has one recipient too, but was delivered.
+    recipients = {address for mail in every for address in mail.recipients}
+    if len(recipients) != 1 or any(m.was_delivered or m.sender in recipients for m in every):
+        return None
+    is_discussion = any(_answered(mail, mails) not in (None, mail.sender) for mail in every)
+    return recipients.pop() if is_discussion else None

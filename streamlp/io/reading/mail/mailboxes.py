@@ -1,0 +1,104 @@
+"""Finding the mails in an mbox or a folder, and telling which of them were thrown away."""
+
+import gzip
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from itertools import chain, takewhile
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from streamlp.io.reading.mail.headers import Headers, decoded, parse_headers
+
+# "From " with nothing, one word or a date. The same line in a body has no headers after it.
+_SEPARATOR = re.compile(
+    rb"(\xef\xbb\xbf)?From( \S*| .*(\d:\d\d|\d{4}-\d\d-\d\d).*)? *\r*$", re.MULTILINE
+)
+_FIRST_HEADER = re.compile(rb"\n(>From .*\n)?[A-Za-z][\w-]*:")
+
+SPAM, DRAFT, DELETED = "marked as spam", "never sent", "deleted"
+_FOLDERS = {
+    SPAM: """spam, junk, junk mail, junk e-mail, junk email, bulk mail, junk-e-mail, spamverdacht,
+        indésirables, courrier indésirable, pourriel, correo no deseado, posta indesiderata,
+        lixo eletrônico, ongewenste e-mail, skräppost, søppelpost, roskaposti, спам, 迷惑メール,
+        垃圾邮件, 垃圾郵件, 스팸함""",
+    DRAFT: """draft, drafts, templates, unsent messages, entwurf, entwürfe, brouillon,
+        brouillons, borrador, borradores, bozza, bozze, rascunho, rascunhos, concept, concepten,
+        utkast, kladder, luonnokset, wersje robocze, koncepty, taslaklar, черновики, 下書き, 草稿,
+        草稿箱, 임시보관함""",
+    DELETED: """trash, bin, deleted, deleted items, deleted messages, papierkorb,
+        gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés, papelera,
+        elementos eliminados, cestino, posta eliminata, lixeira, itens excluídos, prullenbak,
+        verwijderde items, papperskorgen, papirkurv, roskakori, kosz, koš, çöp kutusu, корзина,
+        ゴミ箱, 已删除邮件, 垃圾桶, 휴지통""",
+}
+_REASONS = {name.strip(): why for why, names in _FOLDERS.items() for name in names.split(",")}
+
+
+class Found(NamedTuple):
+    place: str
+    headers: Headers
+    labels: list[str]  # the folders that it is in
+
+    @property
+    def why_left_out(self) -> str | None:
+        gmail = decoded(self.headers["x-gmail-labels"])
+        # Labels stand apart by commas in Takeout, and in quotes where IMAP gave them.
+        labels = [*self.labels, *re.findall(r'"[^"]*"|[^,"]+', gmail)]
+        # Thunderbird keeps what was deleted or moved, with this bit set, until it compacts.
+        is_expunged = re.fullmatch("...[89a-fA-F]", self.headers["x-mozilla-status"])
+        if is_expunged or "D" in self.headers["x-status"]:
+            labels.append("trash")
+        is_draft = self.headers["x-mozilla-draft-info"] or "T" in self.headers["x-status"]
+        if is_draft and not self.headers["received"]:
+            labels.append("draft")
+        names = (re.sub(r"^(\[.*\]/|\\+)", "", label.strip(' "')).lower() for label in labels)
+        reasons = (_REASONS.get(unicodedata.normalize("NFC", name)) for name in names)
+        return next(filter(None, reasons), None)
+
+
+def is_mbox(start: bytes) -> bool:
+    separator = _SEPARATOR.match(start := start.lstrip())
+    return bool(separator and _FIRST_HEADER.match(start, separator.end()))
+
+
+def in_mbox(file: IO[bytes]) -> Iterator[Found]:
+    # The mailbox module gives no line numbers, and splits at every line that starts with "From ".
+    start, header = 0, list[bytes]()
+    for number, line in enumerate(chain(file, [b""]), 1):
+        is_separator = b"From" in line[:7] and _SEPARATOR.match(line)
+        if start and not is_separator and line.strip(b"\r\n"):
+            header.append(line)
+        elif start or is_separator:
+            headers = parse_headers(header)
+            if headers.keys() & {"from", "date", "message-id"}:
+                yield Found(f"line {start}", headers, [])
+            start, header = number if is_separator else 0, []
+
+
+def in_folder(folder: Path) -> Iterator[Found]:
+    """Every Maildir, mbox and single mail below it. Indexes and attachments are none of these."""
+    for path in filter(Path.is_file, sorted(folder.rglob("[!.]*"))):
+        place = path.relative_to(folder)
+        labels = _folder_names(place.parts[:-1])
+        opener: Any = gzip.open if path.suffix == ".gz" else open
+        with opener(path, "rb") as file:
+            if path.parent.name in ("cur", "new") or path.suffix.lower() in (".eml", ".emlx"):
+                flags = "".join(re.findall(r"[:;!]2,([A-Z]*)", path.name))
+                labels += ["draft"] * ("D" in flags) + ["trash"] * ("T" in flags)
+                header = takewhile(lambda line: line.strip(b"\r\n"), file)
+                yield Found(str(place), parse_headers(header), labels)
+            elif path.parent.name != "tmp" and is_mbox(file.read(1024)):
+                file.seek(0)
+                labels = _folder_names(place.parts)
+                for found in in_mbox(file):
+                    yield Found(f"{place}, {found.place}", found.headers, labels)
+
+
+def _folder_names(parts: Iterable[str]) -> list[str]:
+    """Maildir++ nests with dots, and IMAP writes Entwürfe as Entw&APw-rfe."""
+
+    def letters(code: re.Match[str]) -> str:
+        return f"+{code[1].replace(',', '/')}-".encode().decode("utf-7", "replace")
+
+    return re.sub(r"&([A-Za-z0-9+,]+)-", letters, ".".join(parts)).split(".")

@@ -1,0 +1,135 @@
+"""Writing tables that may be larger than memory, as CSV, JSON Lines or Parquet."""
+
+import errno
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from numpy.typing import NDArray
+
+from streamlp.io.reading.workspace import NO_ROOM, literal
+from streamlp.utils.atomic import put_in_place
+
+Columns = Mapping[str, NDArray[Any]]
+
+STANDARD_OUTPUT = Path("-")
+_FORMATS = {
+    ".csv": "FORMAT csv",
+    ".csv.gz": "FORMAT csv, COMPRESSION gzip",
+    ".jsonl": "FORMAT json",
+    ".jsonl.gz": "FORMAT json, COMPRESSION gzip",
+    ".parquet": "FORMAT parquet",
+}
+# A spreadsheet runs a cell that starts with one of these signs, unless a ' comes first. Some
+# spreadsheets split lines at semicolons or tabs, so a cell can also start in the middle of a text.
+_FORMULA = r"""((?:^|[;\t\r\n])[\s"]*)([=+\-@＝＋－＠])"""
+
+
+def check_writable(path: Path) -> None:
+    """Raises now what writing the file would raise after the long work."""
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise ValueError(f"cannot write {path}: it is read-only")
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise ValueError(f"cannot write {path}: {error.strerror} ({path.parent})") from error
+
+
+class Writes:
+    """Writes that may fail, as on a full disk, without costing the results or each other."""
+
+    def __init__(self) -> None:
+        self.failures: list[str] = []
+
+    @contextmanager
+    def of(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            self.failures.append(f"cannot write {path}: {cause} ({path.absolute().parent})")
+        else:
+            print(f"Wrote {path}", file=sys.stderr)
+
+    def raise_failures(self) -> None:
+        if self.failures:
+            raise OSError("; ".join(self.failures))
+
+
+def table_format(path: Path) -> str:
+    """The ending that decides the file's format. Standard output takes CSV."""
+    if path == STANDARD_OUTPUT:
+        return ".csv"
+    for ending in _FORMATS:
+        if path.name.lower().endswith(ending):
+            return ending
+    raise ValueError(f"cannot tell the format of {path}: end its name in {', '.join(_FORMATS)}")
+
+
+@contextmanager
+def table_writer(
+    path: Path, types: Mapping[str, str], fail_at_end: bool = False
+) -> Iterator[Callable[[Columns], None]]:
+    """Yields a function that adds rows to a table with these columns and SQL types.
+
+    The file appears, whole, when the block ends without an error. With `fail_at_end`, a full disk
+    lets the block finish before it is reported.
+    """
+    ending, to_file = table_format(path), path != STANDARD_OUTPUT
+    if to_file:
+        check_writable(path)
+    with (
+        tempfile.TemporaryDirectory(
+            prefix=".streamlp-", dir=path.parent if to_file else None
+        ) as tmp,
+        duckdb.connect(config={"memory_limit": "500MB", "temp_directory": tmp}) as database,
+    ):
+        failure: OSError | None = None
+
+        def execute(query: str, may_wait: bool = fail_at_end) -> None:
+            nonlocal failure
+            try:
+                if not failure:
+                    database.execute(query)
+            except (duckdb.OperationalError, duckdb.FatalException) as error:
+                full = NO_ROOM.search(str(error))
+                cause = full[0] if full else str(error)
+                failure = OSError(errno.EIO, cause, str(path.absolute() if to_file else tmp))
+            if failure and not may_wait:
+                raise failure
+
+        def add(batch: Columns) -> None:
+            if not failure:
+                database.register("batch", dict(batch))
+            execute("INSERT INTO store.rows BY NAME FROM batch")
+
+        store, finished = Path(tmp, "rows").resolve(), Path(tmp, "finished").resolve()
+        columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
+        execute(f"SET enable_progress_bar = false; ATTACH {literal(store)} AS store")
+        execute(f"CREATE TABLE store.rows ({columns})")
+        yield add
+        copy = f"COPY ({_exported(types, ending)}) TO {literal(finished)} ({_FORMATS[ending]})"
+        execute(copy, may_wait=False)
+        if to_file:
+            put_in_place(finished, path)
+        else:
+            with finished.open("rb") as rows:
+                shutil.copyfileobj(rows, sys.stdout.buffer)
+
+
+def _exported(types: Mapping[str, str], ending: str) -> str:
+    columns = (
+        f"regexp_replace({name}, '{_FORMULA}', '\\1''\\2', 'g') AS {name}"
+        if kind == "VARCHAR" and ending.startswith(".csv")
+        else name
+        for name, kind in types.items()
+    )
+    return f"SELECT {', '.join(columns)} FROM store.rows"

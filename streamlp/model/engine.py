@@ -1,0 +1,210 @@
+"""Runs numbered messages through the loop and the classifiers."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamlp.classifiers import Classifier, NeuralClassifier
+from streamlp.compiled import Array
+from streamlp.features.block import Blocks, FeatureRows, collect_scores, empty_block, take_rows
+from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
+from streamlp.features.context import empty_context
+from streamlp.features.queries import SAMPLE_ROOM
+from streamlp.features.selection import FeatureSet
+from streamlp.graph.pruning import pruned, renumbering
+from streamlp.graph.rewinding import rewind
+from streamlp.graph.schema import MESSAGE, NONE, Graph
+from streamlp.graph.storage import grown, with_room
+from streamlp.graph.update import messages_per_day
+from streamlp.model.loop import (
+    DESCRIBE,
+    DESCRIBE_SENDER,
+    KEEP,
+    MOST_WAITING,
+    NORMALISE,
+    PROGRESS,
+    LoopState,
+    advance,
+)
+
+_CHUNK = 2**13  # messages to make room for at a time
+_BLOCK_ROWS = SAMPLE_ROOM + 4096
+_BLOCKS_IN_FLIGHT = 3
+_TRAINING_ROWS, _SAMPLE_ROWS = 6, 200  # roughly
+_END_OF_TIME = np.array([(NONE, NONE, np.inf, 1.0)], MESSAGE)
+_spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
+
+
+class Answers(NamedTuple):
+    """Per message: the score of its destination, and its sender's share of all sending."""
+
+    destinations: Array
+    senders: Array
+
+
+class Engine:
+    def __init__(self, graph: Graph, features: FeatureSet, classifier: Classifier) -> None:
+        self.features = features
+        self.classifier = classifier
+        seed = int(graph.totals["seed"][0])
+        self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
+        progress = np.zeros(1, PROGRESS)
+        progress["pauses"] = features.reads_graph
+        self.state = LoopState(
+            graph, empty_context(len(graph.nodes)), np.zeros(0, MESSAGE), progress
+        )
+
+    @property
+    def graph(self) -> Graph:
+        return self.state.graph
+
+    @property
+    def batches_well(self) -> bool:
+        return getattr(self.classifier, "is_compiled", False)
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether rows are written and classified with no Python between."""
+        return self.batches_well and not self.features.reads_graph
+
+    @property
+    def waiting(self) -> Array:
+        return self.state.waiting[: self.state.progress["waiting"][0]]
+
+    def make_room(self, nodes: int, messages: int) -> None:
+        state, waiting = self.state, len(self.waiting) + messages
+        graph = with_room(state.graph, nodes, waiting)
+        if graph is not state.graph:
+            state = state._replace(graph=graph, context=empty_context(len(graph.nodes)))
+        if len(state.waiting) < min(waiting, MOST_WAITING):
+            state = state._replace(waiting=grown(self.waiting, min(2 * waiting, MOST_WAITING)))
+        self.state = state
+
+    def close_timestamp(self) -> None:
+        if len(self.waiting):
+            self.run(_END_OF_TIME, 0)
+
+    def prune(self, nodes: Array, pairs: Array | None) -> None:
+        """Keep only the nodes and pairs that two masks pick, and the messages among those nodes."""
+        self.make_room(len(nodes), 0)
+        stays = nodes[self.waiting["src"]] & nodes[self.waiting["dst"]]
+        waiting, progress = self.waiting[stays], self.state.progress.copy()
+        for count in ("built", "owed"):
+            progress[count] = stays[: progress[count][0]].sum()
+        for end in ("src", "dst"):
+            waiting[end] = renumbering(nodes)[waiting[end]]
+        graph = pruned(self.graph, nodes, pairs)
+        self.state = self.state._replace(progress=progress)
+        self.restore(graph, waiting)
+
+    def rewind(self, time: float) -> None:
+        """Date every message after `time` at `time`."""
+        self.waiting["time"] = np.minimum(self.waiting["time"], time)
+        if self.graph.totals["last"][0] > time:
+            rewind(self.graph, time)
+
+    def freeze(self) -> None:
+        progress = self.state.progress
+        if not progress["frozen"][0]:
+            progress[["frozen", "owed"]] = (True, len(self.waiting))
+
+    def restore(self, graph: Graph, waiting: Array) -> None:
+        self.state.progress["waiting"] = len(waiting)
+        self.state = LoopState(graph, empty_context(len(graph.nodes)), waiting, self.state.progress)
+        self.make_room(0, 0)
+
+    def answer(self, queries: Array, job: int) -> Array:
+        """Of queries in time order: logits, with NORMALISE scores, with DESCRIBE_SENDER rates."""
+        scores, shares = self.run(queries, job)
+        if job & DESCRIBE_SENDER:
+            scores *= shares * messages_per_day(self.graph, queries["time"])
+        return scores
+
+    def run(self, messages: Array, job: int) -> Answers:
+        """Do a job on messages in time order. To KEEP them, first make room for their nodes."""
+        asked = len(messages) if job & DESCRIBE else 0
+        answers = Answers(np.empty(asked), np.empty(asked))
+        if self._fits_two_blocks(messages, job) or not self.is_compiled:
+            for rows in self.rows(messages, job):
+                self._classify(*rows, answers)
+            return answers
+        # Features do not depend on the classifier, so it can follow behind on a second core.
+        with _borrowed(_BLOCKS_IN_FLIGHT) as blocks, ThreadPoolExecutor(1) as follower:
+            in_flight: deque[Future[None]] = deque()
+            for rows in self._fill(blocks, messages, job):
+                in_flight.append(follower.submit(self._classify, *rows, answers))
+                if len(in_flight) == len(blocks):
+                    in_flight.popleft().result()
+            for future in in_flight:
+                future.result()
+        return answers
+
+    def rows(self, messages: Array, job: int) -> Iterator[tuple[FeatureRows, FeatureRows]]:
+        """The job's rows for destinations and for senders, each valid until the next."""
+        with _borrowed(1) as blocks:
+            yield from self._fill(blocks, messages, job)
+
+    def describe(self, queries: Array) -> Array:
+        """The unscaled feature rows of queries in time order. Close any earlier timestamp first."""
+        if len(self.waiting) and (queries["time"] > self.waiting["time"][0]).any():
+            raise RuntimeError("the waiting messages would be applied without being learned")
+        parts = [rows.values.copy() for rows, _ in self.rows(queries, DESCRIBE)]
+        return np.concatenate([np.empty((0, len(self.features.features)), np.float32), *parts])
+
+    def _fits_two_blocks(self, messages: Array, job: int) -> bool:
+        """A guess. If so, a second thread would cost more than it saves."""
+        rows = len(messages) * (_TRAINING_ROWS if job & KEEP else 1)
+        if job & NORMALISE and len(messages) > 1:
+            senders = messages["src"]
+            rows += _SAMPLE_ROWS * int(np.count_nonzero(senders[1:] != senders[:-1]))
+        return rows + len(self.waiting) * _TRAINING_ROWS < 2 * _BLOCK_ROWS
+
+    def _fill(
+        self, spare: list[Blocks], messages: Array, job: int
+    ) -> Iterator[tuple[FeatureRows, FeatureRows]]:
+        free_blocks, position = cycle(spare), 0
+        while position < len(messages):
+            stop = min(position + _CHUNK, len(messages))
+            if job & KEEP:
+                self.make_room(0, stop - position)
+            blocks = next(free_blocks)
+            position = advance(self.state, messages[:stop], position, job, blocks)
+            destinations = self.features.select(self.graph, take_rows(blocks.destinations))
+            yield destinations, take_rows(blocks.senders)
+
+    def _classify(self, destinations: FeatureRows, senders: FeatureRows, answers: Answers) -> None:
+        for rows, classifier, scores in (
+            (destinations, self.classifier, answers.destinations),
+            (senders, self.sender_classifier, answers.senders),
+        ):
+            if len(rows.groups):
+                logits = classifier.consume(rows)
+                if len(scores):
+                    collect_scores(rows, logits, scores)
+
+
+@contextmanager
+def _borrowed(count: int) -> Iterator[list[Blocks]]:
+    blocks = [_spare_or_new_blocks() for _ in range(count)]
+    yield blocks
+    _spare_blocks.extend(blocks)  # not after an error, which may have left rows in them
+
+
+def _spare_or_new_blocks() -> Blocks:
+    try:
+        return _spare_blocks.pop()
+    except IndexError:
+        return Blocks(empty_block(ROW, _BLOCK_ROWS), empty_block(NODE_ROW, _BLOCK_ROWS))
+
+
+def numbered(src: Any, dst: Any, time: Any, weight: Any = 1.0) -> Array:
+    """Messages from columns of node numbers, times and weights; scalars are repeated."""
+    messages = np.empty(np.broadcast(src, dst, time, weight).size, MESSAGE)
+    messages["src"], messages["dst"] = src, dst
+    messages["time"], messages["weight"] = time, weight
+    return messages

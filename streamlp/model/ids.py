@@ -1,0 +1,190 @@
+"""The id table: ids are text outside, and node numbers inside."""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, compress, repeat
+from numbers import Number
+from typing import Any, Literal
+
+import numpy as np
+
+from streamlp.compiled import Array
+from streamlp.graph.schema import NONE
+from streamlp.stream.spelling import canonical
+
+Id = Any
+Side = Literal["src", "dst"]
+
+
+def text_of(id: Id) -> str:
+    """The text that decides whether two ids are one node."""
+    text = str(id) if type(id) is int else canonical(_as_typed(id))
+    if not text:
+        raise ValueError("an id is empty")
+    return text
+
+
+def _as_typed(id: Id) -> str:
+    return id if type(id) is str else _spelled(_plain(id))
+
+
+def _plain(id: Id) -> Id:
+    """NumPy's and Arrow's scalars as Python's own, as a whole column of them would give."""
+    if type(id) is tuple:
+        return tuple(map(_plain, id))
+    if isinstance(id, np.generic):
+        return id.item()
+    return id.as_py() if hasattr(id, "as_py") else id
+
+
+def _spelled(id: Any) -> str:
+    if isinstance(id, str):
+        return str.__str__(id)
+    if isinstance(id, bytes):
+        return id.decode(errors="surrogateescape")
+    if not isinstance(id, Hashable):
+        raise ValueError(f"an id must be text or a number, not a {type(id).__name__}")
+    if id is None or str(id == id) != "True":  # NaN and NaT are unequal to themselves, NA is NA
+        raise ValueError(f"an id is missing: got {id!r}")
+    if isinstance(id, Number):
+        number: Any = id
+        with suppress(OverflowError):  # infinity
+            if number == int(number.real):  # then a dict takes it for that int too
+                return str(int(number.real))
+    return str(id)
+
+
+def check_ids(*columns: Iterable[Id]) -> None:
+    with _hashable_ids():
+        for id in dict.fromkeys(chain(*columns)):
+            text_of(id)
+
+
+class _Table(dict[Id, int]):
+    """Numbers of one id space. Looking up an id with [] adds it; `find` does not.
+
+    An id is filed as it was given if that is a str or an int, so that the usual look-up runs at a
+    dict's own speed. Other spellings of it are resolved through its text.
+    """
+
+    def __init__(self, names: list[Id]) -> None:
+        self.names = names
+
+    def find(self, id: Id) -> int:
+        if type(id) in (str, int) and id in self:
+            return self[id]
+        text = text_of(id)
+        number = self.get(text, NONE)
+        if number == NONE and text.removeprefix("-").isdecimal():
+            try:
+                return self.get(int(text), NONE) if str(int(text)) == text else NONE
+            except ValueError:  # more digits than Python converts
+                return NONE
+        return number
+
+    def __missing__(self, id: Id) -> int:
+        id = id if type(id) in (str, int) else _plain(id)
+        number = self.find(id)
+        if number == NONE:
+            number = len(self.names)
+            self.names.append(id)
+        self.file(id, number)
+        return number
+
+    def file(self, id: Id, number: int) -> None:
+        if type(id) in (str, int):
+            self[id] = number
+        if type(id) is not int and (text := canonical(_as_typed(id))) != id:
+            self.setdefault(text, number)
+
+
+class Ids:
+    """Numbers count from 0 in order of arrival, and close up when ids are removed."""
+
+    def __init__(self, bipartite: bool) -> None:
+        self.names: list[Id] = []
+        senders = _Table(self.names)
+        self._tables = {"src": senders, "dst": _Table(self.names) if bipartite else senders}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def name(self, number: int) -> Id:
+        """The id as it was first given."""
+        return self.names[number]
+
+    def number(self, id: Id, side: Side = "src") -> int:
+        """The id's number, or NONE if it is unknown."""
+        return self._tables[side].find(id)
+
+    def numbers(self, ids: Sequence[Id], side: Side) -> Array:
+        table = self._tables[side]
+        with _hashable_ids():
+            numbers = np.fromiter(map(table.get, ids, repeat(NONE)), np.int32, len(ids))
+            for place in (numbers == NONE).nonzero()[0].tolist():
+                numbers[place] = table.find(ids[place])
+        return numbers
+
+    def add_one(self, src: Id, dst: Id) -> tuple[int, int]:
+        senders, destinations = self._tables["src"], self._tables["dst"]
+        try:
+            if src in senders and dst in destinations:
+                return senders[src], destinations[dst]
+        except TypeError:
+            pass
+        check_ids((src, dst))
+        return senders[src], destinations[dst]
+
+    def add_many(self, src: Collection[Id], dst: Collection[Id]) -> Array:
+        """Numbers [message, end], given out in order of arrival, up to the first bad id."""
+        senders = map(self._tables["src"].__getitem__, src)
+        destinations = map(self._tables["dst"].__getitem__, dst)
+        ends = chain.from_iterable(zip(senders, destinations, strict=True))
+        with _hashable_ids():
+            return np.fromiter(ends, np.int32, 2 * len(src)).reshape(-1, 2)
+
+    def truncate(self, length: int) -> None:
+        """Drop the ids numbered from `length` on."""
+        for table in self._tables.values() if length < len(self) else ():
+            for id in [id for id, number in table.items() if number >= length]:
+                del table[id]
+        del self.names[length:]
+
+    @classmethod
+    def from_names(cls, names: Iterable[Id], pools: Array, bipartite: bool) -> "Ids":
+        """A table of these ids, in this order; those in pool 1 are destinations.
+
+        Each is a node of its own, even where a snapshot has two spellings of one id.
+        """
+        ids = cls(bipartite)
+        ids.names += names
+        tables = (ids._tables["src"], ids._tables["dst"])
+        for number, (name, pool) in enumerate(zip(ids.names, pools.tolist(), strict=True)):
+            tables[pool].file(name, number)
+        return ids
+
+    def matching(self, ids: Iterable[Id], side: Side) -> Array:
+        """A mask of the nodes that are one of these ids, in any spelling."""
+        texts, is_match = set(map(text_of, ids)), np.zeros(len(self), np.bool_)
+        table = self._tables[side]
+        is_match[[number for key, number in table.items() if canonical(str(key)) in texts]] = True
+        return is_match
+
+    def pools(self) -> Array:
+        """For each id, 1 if it is a destination of a bipartite graph, and else 0."""
+        pools = np.full(len(self), self._tables["src"] is not self._tables["dst"], np.int8)
+        pools[np.fromiter(self._tables["src"].values(), np.int64)] = 0
+        return pools
+
+    def keeping(self, kept: Array) -> "Ids":
+        """A table of the ids that a mask picks, renumbered."""
+        bipartite = self._tables["src"] is not self._tables["dst"]
+        return self.from_names(compress(self.names, kept), self.pools()[kept], bipartite)
+
+
+@contextmanager
+def _hashable_ids() -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        raise ValueError(f"an id must be text or a number: {error}") from None

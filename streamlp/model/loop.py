@@ -1,0 +1,111 @@
+"""The one loop that every message and every query goes through: describe, wait, train, apply.
+
+A message waits until its timestamp is closed. Only then are its training examples built and, after
+those of all the others at that timestamp, is it applied to the graph. So no row sees its own time.
+"""
+
+from typing import NamedTuple
+
+from streamlp.compiled import Array, Record, inline, kernel, prefetch, record
+from streamlp.features.block import Blocks, room
+from streamlp.features.context import SenderContext
+from streamlp.features.queries import SAMPLE_ROOM, ask_about_destinations, ask_about_sender
+from streamlp.features.training import TRAINING_ROOM, build_examples
+from streamlp.graph.mailings import note_mailing
+from streamlp.graph.schema import Graph
+from streamlp.graph.update import apply
+
+MOST_WAITING = 100_000  # a timestamp with more messages is closed in parts
+
+# What to do with each message; the flags combine.
+DESCRIBE = 1  # write its row
+NORMALISE = 2  # and a sample that makes its logit a probability
+DESCRIBE_SENDER = 4  # likewise for the model of who sends next
+KEEP = 8  # learn it
+
+PROGRESS = record(
+    waiting="i8",
+    built="i8",  # waiting messages whose training examples are built
+    frozen="?",
+    owed="i8",  # waiting messages that came before the freeze, and are still to be learned from
+    pauses="?",  # hand rows over before the graph moves on, so that Python can add columns
+)
+
+
+class LoopState(NamedTuple):
+    graph: Graph
+    context: SenderContext
+    waiting: Array  # the messages of the newest timestamp
+    progress: Array  # one PROGRESS
+
+
+@kernel
+def advance(state: LoopState, messages: Array, first: int, job: int, blocks: Blocks) -> int:
+    """Work through messages in time order until a block is full, and return the next position."""
+    progress = state.progress[0]
+    while first < len(messages):
+        _fetch_ends(state.graph, messages[first])
+        is_later = progress.waiting and messages[first].time > state.waiting[0].time
+        is_full = job & KEEP and progress.waiting == MOST_WAITING
+        if (is_later or is_full) and not _close(state, blocks):
+            break
+        stop = first + 1
+        if job & DESCRIBE:
+            most = min(room(blocks.destinations), room(blocks.senders)) - SAMPLE_ROOM
+            if most < 1:
+                break
+            if job & KEEP:
+                most = min(most, MOST_WAITING - progress.waiting)
+            stop = _end_of_turn(messages, first, min(first + most, len(messages)))
+            graph, context, turn = state.graph, state.context, messages[first:stop]
+            ask_about_destinations(
+                graph, context, turn, first, job & NORMALISE, blocks.destinations
+            )
+            if job & DESCRIBE_SENDER:
+                ask_about_sender(graph, context, turn, first, blocks.senders)
+        if job & KEEP:
+            for position in range(first, stop):
+                state.waiting[progress.waiting] = messages[position]
+                progress.waiting += 1
+        first = stop
+    return first
+
+
+@inline
+def _fetch_ends(graph: Graph, message: Record) -> None:
+    for node in (message.src, message.dst):
+        prefetch(graph.nodes, node)
+        prefetch(graph.contacts, node)
+        prefetch(graph.contact_pairs, node)
+        prefetch(graph.signatures, node)
+        prefetch(graph.step_degrees, node)
+
+
+@inline
+def _end_of_turn(messages: Array, first: int, limit: int) -> int:
+    """Where the run of messages with one sender and one time ends. They share a sample."""
+    for position in range(first + 1, limit):
+        message = messages[position]
+        if message.src != messages[first].src or message.time != messages[first].time:
+            return position
+    return limit
+
+
+@inline
+def _close(state: LoopState, blocks: Blocks) -> bool:
+    """Learn the waiting messages. False if the blocks must be emptied before it can go on."""
+    progress = state.progress[0]
+    while progress.built < (progress.owed if progress.frozen else progress.waiting):
+        if min(room(blocks.destinations), room(blocks.senders)) < TRAINING_ROOM:
+            return False
+        tick = state.graph.totals[0].messages + progress.built
+        build_examples(state.graph, state.context, state.waiting[progress.built], tick, blocks)
+        progress.built += 1
+    if progress.pauses and blocks.destinations.fill[0].rows:
+        return False
+    for position in range(progress.waiting):
+        apply(state.graph, state.waiting[position])
+    for position in range(progress.waiting):
+        note_mailing(state.graph, state.waiting[position])
+    progress.waiting = progress.built = progress.owed = 0
+    return True

@@ -1,0 +1,267 @@
+"""The link predictor: its settings, and what it can be asked. `learner` takes its messages."""
+
+import math
+from collections.abc import Iterator
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from streamlp.classifiers import make_classifier
+from streamlp.compiled import Array
+from streamlp.features.selection import FeatureChoice, FeatureSet
+from streamlp.features.shortlist import all_destinations, shortlist
+from streamlp.graph.schema import MESSAGE
+from streamlp.graph.storage import empty_graph
+from streamlp.measures import Measures, Names
+from streamlp.model import saving
+from streamlp.model.engine import Engine, numbered
+from streamlp.model.explanation import Explanation, explain, feature_importance
+from streamlp.model.ids import Id, Ids, check_ids, text_of
+from streamlp.model.learner import LEAST_SPAN, Learner
+from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, NORMALISE
+from streamlp.stream import checks
+from streamlp.stream.times import Duration, Time, duration, seconds
+from streamlp.utils.estimator import Estimator
+from streamlp.utils.locking import locked
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MOST_STEPS = 4096
+_SCORE = DESCRIBE | NORMALISE
+_RATE = _SCORE | DESCRIBE_SENDER
+
+
+class Standings(NamedTuple):
+    """Every known destination's number, and a logit that ranks it."""
+
+    nodes: Array
+    logits: Array
+
+
+class LinkPredictor(Learner, Estimator):
+    """Learns from a stream of messages whom each sender will write to next.
+
+    >>> model = LinkPredictor()
+    >>> model.learn_many(["ana", "bo", "ana"], ["bo", "cy", "bo"], [10, 20, 30])
+    >>> [who for who, probability in model.recommend("ana", k=2)]
+    ['bo', 'cy']
+
+    Args:
+        seed: The same seed and messages give the same numbers.
+        directed: If False, each message counts in both directions.
+        bipartite: Senders and destinations are separate sets of ids, such as users and pages.
+        self_links: Whether a message to oneself is something to predict.
+        classifier: None for the built-in one, a river classifier or its name, or a `Classifier`.
+        step: The length of one step of the moving averages. Steps count from time 0.
+        window: How many steps the moving averages cover.
+        features: What the classifier sees: the name of a feature set, or a list of features.
+        retention: Drop links and nodes that have been idle for this long.
+    """
+
+    def __init__(
+        self,
+        seed: int = 0,
+        directed: bool = True,
+        bipartite: bool = False,
+        self_links: bool = False,
+        classifier: Any = None,
+        step: Duration = "1d",
+        window: int = 30,
+        features: FeatureChoice = "default",
+        retention: Duration | None = None,
+    ) -> None:
+        if not isinstance(seed, int | np.integer):
+            raise ValueError(f"seed must be a whole number, not {seed!r}")
+        if not isinstance(window, int | np.integer) or not 1 <= window <= MOST_STEPS:
+            raise ValueError(f"window must be from 1 to {MOST_STEPS} steps, not {window!r}")
+        if (step_length := duration(step, "step")) < LEAST_SPAN:
+            raise ValueError(f"step must be at least a millisecond, not {step!r}")
+        self.seed = int(seed)
+        self.directed = bool(directed)
+        self.bipartite = bool(bipartite)
+        self.self_links = bool(self_links)
+        self.classifier = classifier
+        self.step = step
+        self.window = int(window)
+        self.features = features if isinstance(features, str) else list(features)
+
+        graph = empty_graph(
+            self.seed, directed or bipartite, bipartite, self_links, step_length, window
+        )
+        feature_set = FeatureSet(self.features)
+        chosen = make_classifier(classifier, self.seed, feature_set.features)
+        super().__init__(Engine(graph, feature_set, chosen), Ids(bipartite), retention)
+
+    def score_one(self, src: Id, dst: Id, time: Time) -> float:
+        """The probability that it goes to `dst`, given that `src` sends a message at `time`."""
+        return self._ask_one(src, dst, time, _SCORE)
+
+    def score_many(self, src: Any, dst: Any, time: Any) -> Array:
+        """`score_one` for sequences or arrays; scalars are repeated."""
+        return self._ask(src, dst, time, _SCORE)
+
+    def rate_one(self, src: Id, dst: Id, time: Time) -> float:
+        """The expected number of messages a day from `src` to `dst`, at `time`."""
+        return self._ask_one(src, dst, time, _RATE)
+
+    def rate_many(self, src: Any, dst: Any, time: Any) -> Array:
+        """`rate_one` for sequences or arrays; scalars are repeated."""
+        return self._ask(src, dst, time, _RATE)
+
+    @locked
+    def recommend(
+        self, src: Id, k: int = 10, time: Time | None = None, new_only: bool = False
+    ) -> list[tuple[Id, float]]:
+        """The `k` likeliest destinations of a message from `src`, best first, with their scores.
+
+        `time=None` means just after the newest message. `new_only` leaves out existing contacts.
+        """
+        if not isinstance(k, int | np.integer) or k < 0:
+            raise ValueError(f"k must be a whole number, 0 or more, not {k!r}")
+        sender, time = self.ids.number(src), self.moment(time)
+        engine = self._caught_up()
+        nodes = shortlist(engine.graph, engine.state.context, sender, time, k, new_only)
+        scores = engine.answer(numbered(sender, nodes, time), _SCORE)
+        best = np.argsort(-scores, kind="stable")[:k]
+        names = map(self.ids.name, nodes[best].tolist())
+        return list(zip(names, scores[best].tolist(), strict=True))
+
+    @locked
+    def standings(self, src: Id, time: Time | None = None) -> Standings:
+        """Every known destination, `src` too if it is one, with its logit: for exact ranking."""
+        sender, time = self.ids.number(src), self.moment(time)
+        nodes = all_destinations(self._caught_up().graph)
+        return Standings(nodes, self._caught_up().answer(numbered(sender, nodes, time), DESCRIBE))
+
+    def measures(
+        self, src: Id, dst: Id, time: Time | None = None, names: Names = "local", **parameters: Any
+    ) -> dict[str, float]:
+        """Similarity measures of a pair, by name. docs/measures.md has names and parameters."""
+        columns = self.measures_many([src], [dst], time, names, **parameters)
+        return {name: float(column[0]) for name, column in columns.items()}
+
+    @locked
+    def measures_many(
+        self, src: Any, dst: Any, time: Any = None, names: Names = "local", **parameters: Any
+    ) -> dict[str, Array]:
+        """`measures` for sequences or arrays; scalars are repeated."""
+        chosen, engine = Measures(names, parameters), self._caught_up()
+        queries = self.queries(src, dst, time)
+        values = np.empty((len(chosen.names), len(queries)))
+        for part in self._before_and_after_closing(queries):
+            values[:, part] = chosen.of(engine.graph, queries[part])
+        return dict(zip(chosen.names, values, strict=True))
+
+    @locked
+    def explain(self, src: Id, dst: Id, time: Time | None = None) -> Explanation:
+        """The score of a pair, what drove it in plain words, and the contacts in common."""
+        check_ids((src, dst))
+        time = self.moment(time)
+        return explain(self._caught_up(), self.ids, src, dst, time, self.score_one(src, dst, time))
+
+    @locked
+    def feature_importance(self) -> dict[str, float]:
+        """Each feature's share in the scores of recent links, largest first."""
+        return feature_importance(self._caught_up(), self.clock)
+
+    def learn_networkx(self, graph: "nx.Graph", time: str = "time", weight: str = "weight") -> None:
+        """A warm start: learn each edge as one message, in the order of its `time` attribute.
+
+        A directed model learns an undirected edge as a message each way.
+        """
+        from streamlp.model.networkx_graphs import messages_of
+
+        self.learn_many(*messages_of(graph, time, weight, self.directed and not self.bipartite))
+
+    @locked
+    def to_networkx(self) -> "nx.Graph":
+        """The graph, with each edge's total `weight`, message `count` and latest `time`."""
+        from streamlp.model.networkx_graphs import to_networkx
+
+        engine = self._caught_up()
+        return to_networkx(engine.graph, engine.waiting, self.ids, self.directed)
+
+    @locked
+    def save(self, path: str | PathLike[str], notes: dict[str, Any] | None = None) -> None:
+        """Write the whole state to one file, atomically. `notes` is any JSON to keep with it."""
+        saving.save(self, self.parameters(), path, notes or {})
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], allow_pickle: bool = False) -> Self:
+        """Read a snapshot. One with a classifier of your own can run code: see `allow_pickle`."""
+        return saving.load(cls, path, allow_pickle)
+
+    @locked
+    def moment(self, time: Time | None) -> float:
+        """A query's time in seconds, after closing the waiting timestamp if that is earlier."""
+        time = self._query_time(time)
+        if time > self.clock:
+            self.close_timestamp()
+        return time
+
+    def queries(self, src: Any, dst: Any, time: Any) -> Array:
+        """Checked columns as numbered messages, in which an unknown id is NONE.
+
+        A query's weight is 1, or 0 if it is of a message to oneself and those are not predicted.
+        """
+        times: Array | float
+        if checks.is_scalar(time):
+            (src, dst), times = checks.columns(src=src, dst=dst), self._query_time(time)
+        else:
+            src, dst, time = checks.columns(src=src, dst=dst, time=time)
+            times = checks.time_array(time)
+            self._refuse_the_past(times.min(initial=math.inf))
+        src, dst = checks.id_list(src), checks.id_list(dst)
+        queries = numbered(self.ids.numbers(src, "src"), self.ids.numbers(dst, "dst"), times)
+        for i in (queries["src"] == queries["dst"]).nonzero()[0].tolist():
+            queries["weight"][i] = self._is_predicted(src[i], dst[i])  # two unknown ids may differ
+        return queries
+
+    def _before_and_after_closing(self, queries: Array) -> Iterator[Array | slice]:
+        """Picks the queries at the clock's time, then closes that time and picks any others."""
+        is_later = queries["time"] > self.clock
+        later = np.count_nonzero(is_later)
+        if later < len(queries):
+            yield ~is_later if later else slice(None)
+        if later:
+            self.close_timestamp()
+            yield is_later if later < len(queries) else slice(None)
+
+    @locked
+    def _ask_one(self, src: Id, dst: Id, time: Time, job: int) -> float:
+        self._refuse_the_past(time := seconds(time))
+        query = (self.ids.number(src), self.ids.number(dst, "dst"), time, 1.0)
+        answer = self._caught_up().answer(np.array([query], MESSAGE), job).item()
+        return answer * self._is_predicted(src, dst)
+
+    @locked
+    def _ask(self, src: Any, dst: Any, time: Any, job: int) -> Array:
+        queries = self.queries(src, dst, seconds(time) if checks.is_scalar(time) else time)
+        order = np.lexsort((queries["src"], queries["time"]))  # so that they share samples
+        queries, answers = queries.take(order), np.empty(len(queries))
+        for part in self._before_and_after_closing(queries):
+            answers[order[part]] = (
+                self._caught_up().answer(queries[part], job) * queries["weight"][part]
+            )
+        return answers
+
+    def _is_predicted(self, src: Id, dst: Id) -> bool:
+        return self.self_links or self.bipartite or text_of(src) != text_of(dst)
+
+    def _query_time(self, time: Time | None) -> float:
+        if time is None:
+            return math.nextafter(self.clock, math.inf) if self.clock > -math.inf else 0.0
+        self._refuse_the_past(time := seconds(time))
+        return time
+
+    def _refuse_the_past(self, time: float) -> None:
+        if time < self.clock and not self._only_a_doubtful_date_follows(time):
+            raise ValueError(f"time {time} is before the model's clock, which is at {self.clock}")
+
+    def _only_a_doubtful_date_follows(self, time: float) -> bool:
+        """Then the answer is right whether or not that date is, since its messages still wait."""
+        return self._caught_up().graph.totals["last"][0] < time and bool(
+            self._clock.copy().advance(time)
+        )

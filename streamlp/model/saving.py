@@ -1,0 +1,119 @@
+"""A predictor as the contents of a snapshot, and back."""
+
+import ast
+import pickle
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from os import PathLike
+from typing import Any, TypeVar
+
+from streamlp import snapshot
+from streamlp.classifiers import NeuralClassifier, rewrapped, unwrapped
+from streamlp.features.scaling import Feature, Scale
+from streamlp.model import stored_graph
+from streamlp.model.engine import Engine
+from streamlp.model.ids import Id, Ids, text_of
+from streamlp.model.learner import Learner
+from streamlp.snapshot import Contents, SnapshotError
+from streamlp.snapshot.format_1 import unpickled
+from streamlp.stream.clock import Clock
+from streamlp.stream.times import duration
+
+Model = TypeVar("Model", bound=Learner)
+FilePath = str | PathLike[str]
+
+
+def save(model: Learner, settings: dict[str, Any], path: FilePath, notes: dict[str, Any]) -> None:
+    engine = model._caught_up()
+    engine.make_room(len(model.ids), 0)
+    arrays = stored_graph.arrays_of(engine, len(model.ids)) | {"sides": model.ids.pools()}
+    networks = _networks(engine)
+    for role, network in networks.items():
+        arrays |= {f"{role}/{name}": array for name, array in network.arrays().items()}
+    pickled = None if "destinations" in networks else pickle.dumps(unwrapped(engine.classifier))
+
+    for name in ("step", "retention"):
+        if not isinstance(settings[name], str | None):
+            settings[name] = duration(settings[name])
+    if not isinstance(settings["classifier"], str | None):
+        settings["classifier"] = None if pickled else settings["classifier"].parameters()
+    features = {**engine.sender_classifier.features, **engine.features.features}
+    header = {
+        "settings": settings,
+        "features": {role: network.names for role, network in networks.items()},
+        "scales": {name: feature.scale for name, feature in features.items()},
+        "clock": model._clock.state(),
+        "next_expiry": repr(float(model._next_expiry)),
+        "notes": notes,
+    }
+    snapshot.write(path, Contents(header, list(map(_literal, model.ids.names)), arrays, pickled))
+
+
+def load(build: Callable[..., Model], path: FilePath, allow_pickle: bool) -> Model:
+    with snapshot.reading(path) as (header, ids, arrays, pickled):
+        trained = None if pickled is None else _classifier(pickled, path, allow_pickle)
+        model = _untrained(build, header, path)
+        engine, scales = model._engine, header["scales"]
+        model.ids = Ids.from_names(ids, arrays["sides"], model.bipartite)
+        model._clock = Clock.from_state(header["clock"])
+        model._next_expiry = float(header["next_expiry"])
+        stored_graph.restore(engine, arrays, len(ids))
+
+        # Weights mean nothing but under the scales that they were learned with.
+        engine.features.features = _scaled_as(scales, engine.features.features)
+        for role, network in _networks(engine).items():
+            if role in header["features"]:
+                stored = {name.removeprefix(f"{role}/"): array for name, array in arrays.items()}
+                features = _scaled_as(scales, network.features)
+                network.restore(features, stored, header["features"][role])
+        if trained is not None:
+            engine.classifier = rewrapped(trained, engine.features.features)
+            model.classifier = header["settings"]["classifier"] or trained
+        return model
+
+
+def _networks(engine: Engine) -> dict[str, NeuralClassifier]:
+    """The built-in classifier is stored as arrays, which load without running any code."""
+    both = {"destinations": engine.classifier, "senders": engine.sender_classifier}
+    return {role: one for role, one in both.items() if isinstance(one, NeuralClassifier)}
+
+
+def _untrained(build: Callable[..., Model], header: dict[str, Any], path: FilePath) -> Model:
+    choice = header["settings"]["classifier"]
+    try:
+        choice = NeuralClassifier(**choice) if isinstance(choice, dict) else choice
+        return build(**header["settings"] | {"classifier": choice})
+    except (TypeError, ValueError, KeyError) as error:
+        raise SnapshotError(
+            f"{path} is from streamlp {header['written_by']}, "
+            f"and has a setting that this release lacks ({error})"
+        ) from error
+
+
+def _classifier(pickled: bytes, path: FilePath, allow_pickle: bool) -> Any:
+    if not allow_pickle:
+        raise SnapshotError(
+            f"{path} holds a pickled classifier, and loading one can run code. "
+            "If you trust the file, pass allow_pickle=True (or --allow-pickle)"
+        )
+    try:
+        return unpickled(pickled)
+    except (ImportError, AttributeError, pickle.UnpicklingError) as error:
+        raise SnapshotError(f"{path} holds a classifier that cannot be rebuilt: {error}") from error
+
+
+def _scaled_as(scales: dict[str, Any], features: Mapping[str, Feature]) -> dict[str, Feature]:
+    return {
+        name: feature._replace(scale=Scale(*scales.get(name, feature.scale)))
+        for name, feature in features.items()
+    }
+
+
+def _literal(id: Id) -> Id:
+    """A string, a number, bytes or a tuple of them as it is; any other object as its text."""
+    if type(id) in (str, int):
+        return id
+    with suppress(ValueError, SyntaxError):
+        if text_of(ast.literal_eval(repr(id))) == text_of(id):
+            return id
+    return text_of(id)

@@ -1,0 +1,129 @@
+"""The routes that ask a graph something, or tell it to forget."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field, StrictInt
+
+from streamlp.model.ids import text_of
+from streamlp.model.predictor import LinkPredictor
+from streamlp.service.http.backend import Backend
+from streamlp.service.kafka.parsing import LONGEST_ID
+from streamlp.service.state.messages import ONLY_GRAPH
+
+MOST_RECOMMENDATIONS = 100
+_PRESENT_SECONDS = 60
+
+AnId = Annotated[str, Query(min_length=1, max_length=LONGEST_ID)]
+GraphKey = Annotated[str, Query(description="With a graph key: which graph.")]
+Moment = Annotated[
+    float | None, Query(description="In seconds. By default, just after the newest message.")
+]
+
+
+class Score(BaseModel):
+    src: str
+    dst: str
+    time: float
+    score: float = Field(description="The probability that a message from `src` goes to `dst`.")
+
+
+class Reason(BaseModel):
+    feature: str
+    text: str
+    effect: float
+
+
+class Explained(Score):
+    reasons: list[Reason]
+    common_contacts: list[str | int]
+
+
+class Recommendation(BaseModel):
+    dst: str | int
+    score: float
+    reasons: list[Reason] | None = None
+
+
+class Recommendations(BaseModel):
+    src: str
+    time: float
+    known: bool = Field(description="An unknown sender is offered what is popular now.")
+    recommendations: list[Recommendation]
+
+
+class Forgetting(BaseModel):
+    id: Annotated[str, Field(max_length=LONGEST_ID)] | StrictInt
+    side: Literal["src", "dst"] | None = Field(None, description="Needed in a bipartite graph.")
+
+
+class Forgotten(BaseModel):
+    forgotten: str | None = Field(description="The id, or null if it was not there.")
+    known: bool = Field(description="Whether it was in the model or in a waiting message.")
+
+
+def asking_routes(backend: Backend) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/recommend", response_model_exclude_none=True)
+    def recommend(
+        src: AnId,
+        k: Annotated[int, Query(ge=1, le=MOST_RECOMMENDATIONS)] = 10,
+        new_only: Annotated[bool, Query(description="Leave out existing contacts.")] = False,
+        reasons: bool = False,
+        time: Moment = None,
+        graph: GraphKey = ONLY_GRAPH,
+    ) -> Recommendations:
+        """The likeliest destinations of the sender's next message, best first."""
+        with backend.graph(graph).asking() as model:
+            time = _moment(model, time)
+            best = [
+                Recommendation(dst=dst, score=score)
+                for dst, score in model.recommend(src, k, time, new_only)
+            ]
+            for one in best if reasons else []:
+                one.reasons = _explain(model, src, str(one.dst), time).reasons
+            known = model.knows(src)
+        return Recommendations(src=src, time=time, known=known, recommendations=best)
+
+    @router.get("/score")
+    def score(src: AnId, dst: AnId, time: Moment = None, graph: GraphKey = ONLY_GRAPH) -> Score:
+        """The probability that a message from `src` goes to `dst`."""
+        with backend.graph(graph).asking() as model:
+            time = _moment(model, time)
+            return Score(src=src, dst=dst, time=time, score=model.score_one(src, dst, time))
+
+    @router.get("/explain")
+    def explain(
+        src: AnId, dst: AnId, time: Moment = None, graph: GraphKey = ONLY_GRAPH
+    ) -> Explained:
+        """A score, with what drove it in plain words."""
+        with backend.graph(graph).asking() as model:
+            return _explain(model, src, dst, _moment(model, time))
+
+    return router
+
+
+def forgetting_route(backend: Backend) -> APIRouter:
+    router = APIRouter()
+
+    @router.post("/forget")
+    def forget(request: Forgetting, graph: GraphKey = ONLY_GRAPH) -> Forgotten:
+        """Answers once the id is gone from memory and from the state folder."""
+        known = backend.forget(graph, text_of(request.id), request.side)
+        return Forgotten(forgotten=str(request.id) if known else None, known=known)
+
+    return router
+
+
+def _moment(model: LinkPredictor, time: float | None) -> float:
+    """The present is never the past, even while a producer's fast clock has the last word."""
+    now = datetime.now(UTC).timestamp()
+    is_now = time is not None and now - _PRESENT_SECONDS <= time < model.clock and now < model.clock
+    return model.moment(None if is_now else time)
+
+
+def _explain(model: LinkPredictor, src: str, dst: str, time: float) -> Explained:
+    return Explained(src=src, dst=dst, time=time, **asdict(model.explain(src, dst, time)))

@@ -1,0 +1,220 @@
+"""The state folder, which several copies of the service may share.
+
+service.json               its format, and what the folder was made for
+retention                  the latest --retention
+starts.json                the offsets that --skip-backlog has passed by
+homes/<graph>              the partition that a graph's records come on
+spellings/<graph>          its key as first given, under the key's plain spelling
+amended/<graph>            a backfilled graph that has had no record, without its forgotten ids
+shard-<n>/<turn>/          one shard, in a folder that each new owner renames
+    address                where that owner answers queries
+    checkpoint.json
+    <graph>-<offset>.snapshot
+"""
+
+import fcntl
+import hashlib
+import shutil
+import uuid
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from streamlp.service.state.formats import FORMAT, StoredStep, decode, pack
+from streamlp.service.state.shard import Shard
+from streamlp.utils.atomic import replacing, sync
+
+MODEL_SETTINGS = "the model settings"
+
+
+class Checkpoint(msgspec.Struct):
+    journal_offset: int  # of the first step that it does not cover
+    snapshots: dict[str, str]  # each graph's file
+    rest: StoredStep
+    format: int = 1
+
+
+class StateFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._homes: dict[str, int] = {}
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in ("homes", "spellings", "amended"):
+            (path / name).mkdir(exist_ok=True)
+
+    def check_purpose(self, purpose: dict[str, Any]) -> dict[str, Any]:
+        """Notes the settings that must never change, or refuses others. Returns those noted."""
+        file, current = self.path / "service.json", {"format": FORMAT}
+        noted = decode(_write_once(file, msgspec.json.encode(purpose | current)), dict, file)
+        is_current = noted.pop("format", 1) == FORMAT
+        for name, value in noted.items():
+            if name == MODEL_SETTINGS:  # format 1 has the first retention among them
+                value = {key: value[key] for key in value if key != "retention"}
+            if purpose.get(name) != value:
+                raise ValueError(
+                    f"the state in {self.path} was made with {name} {value!r}, not"
+                    f" {purpose.get(name)!r}: go back to that, or give a new --state folder"
+                )
+        if not is_current:
+            _replace(file, msgspec.json.encode(noted | current))
+        return noted
+
+    @property
+    def retention(self) -> str | None:
+        return _read(self.path / "retention")
+
+    @retention.setter
+    def retention(self, period: str) -> None:
+        _replace(self.path / "retention", period.encode())
+
+    def starts(self, skipped: Callable[[], dict[int, int]]) -> dict[int, int]:
+        """Where partitions are first read. Only the first shard of all asks `skipped`."""
+        file = self.path / "starts.json"
+        is_new = not any(self.path.glob("shard-*/*/checkpoint.json")) and not file.exists()
+        starts = _write_once(file, msgspec.json.encode(skipped() if is_new else {}))
+        return msgspec.json.decode(starts, type=dict[int, int])
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keeps other processes out, until this one ends in whatever way."""
+        with (self.path / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ValueError(f"another copy of the service is using {self.path}") from None
+            yield
+
+    def home(self, graph: str) -> int | None:
+        """The partition that a graph's records come on, if any has come."""
+        home = _read(self.path / "homes" / _file_name(graph))
+        return None if home is None else int(home)
+
+    def settle(self, graph: str, partition: int) -> int:
+        """A graph's home: this partition, unless it has one already."""
+        if graph not in self._homes:
+            file = self.path / "homes" / _file_name(graph)
+            self._homes[graph] = int(_write_once(file, b"%d" % partition))
+        return self._homes[graph]
+
+    def spelling(self, plain: str) -> str | None:
+        return _read(self.path / "spellings" / _file_name(plain))
+
+    def note_spelling(self, plain: str, graph: str) -> None:
+        _write_once(self.path / "spellings" / _file_name(plain), graph.encode())
+
+    def amended(self, graph: str) -> Path:
+        return self.path / "amended" / _file_name(graph)
+
+    @contextmanager
+    def amending(self) -> Iterator[None]:
+        """One thread of one copy at a time."""
+        with (self.path / "amended.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def drop_amended(self, saved: Collection[str]) -> None:
+        """Once a graph is in a checkpoint, its start would only keep ids that are to go."""
+        folder = self.path / "amended"
+        if files := list(folder.iterdir()):
+            names = set(map(_file_name, saved))
+            # The second kind of name is that of a killed writer's draft.
+            if old := [file for file in files if file.name.lstrip(".").split(".")[0] in names]:
+                with self.amending():
+                    for file in old:
+                        file.unlink(missing_ok=True)
+                sync(folder)
+
+    def address(self, shard: int) -> str | None:
+        """Where a shard's latest owner answers queries."""
+        with suppress(FileNotFoundError):
+            for file in self.path.glob(f"shard-{shard}/*/address"):
+                return file.read_text() or None
+        return None
+
+    def take(self, shard: int, address: str | None) -> "ShardFolder":
+        """Renames a shard's folder, so that its previous owner can neither write nor delete."""
+        parent = self.path / f"shard-{shard}"
+        mine = parent / uuid.uuid4().hex
+        while not mine.exists():
+            # Either way fails only if another copy has just done the same.
+            if parent.exists():
+                with suppress(FileNotFoundError):
+                    _only_turn(parent).rename(mine)
+            else:
+                draft = self.path / f"draft-{mine.name}"
+                (draft / mine.name).mkdir(parents=True)
+                try:
+                    draft.rename(parent)
+                except OSError:
+                    shutil.rmtree(draft)
+                    if not parent.exists():
+                        raise
+        sync(parent)
+        sync(self.path)
+        (mine / "address").write_text(address or "")
+        return ShardFolder(mine)
+
+
+class ShardFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path / "checkpoint.json"
+        self.checkpoint: Checkpoint | None = None
+        if self._file.name in {file.name for file in path.iterdir()}:  # raises if taken meanwhile
+            self.checkpoint = decode(self._file.read_bytes(), Checkpoint, self._file)
+
+    @property
+    def taken_over(self) -> bool:
+        return not self.path.exists()
+
+    def save(self, shard: Shard, journal_offset: int) -> Checkpoint:
+        """Replaces the checkpoint in one move, and then deletes all that it does not need."""
+        snapshots = dict(self.checkpoint.snapshots) if self.checkpoint else {}
+        for key in shard.unsaved:
+            snapshots[key] = f"{_file_name(key)}-{journal_offset}.snapshot"
+            shard.graphs[key].save(self.path / snapshots[key])
+        checkpoint = Checkpoint(journal_offset, snapshots, pack(shard.summary()), FORMAT)
+        sync(self.path)
+        _replace(self._file, msgspec.json.encode(checkpoint))
+        self.checkpoint = checkpoint
+        shard.unsaved.clear()
+
+        needed = {"address", self._file.name, *snapshots.values()}
+        for file in self.path.iterdir():
+            if file.name not in needed:
+                file.unlink()
+        sync(self.path)
+        return checkpoint
+
+
+def _only_turn(parent: Path) -> Path:
+    turns = [entry for entry in parent.iterdir() if entry.is_dir()]
+    if len(turns) != 1:
+        raise ValueError(f"{parent} must hold exactly one folder, and holds {len(turns)}")
+    return turns[0]
+
+
+def _file_name(graph: str) -> str:
+    return hashlib.sha256(graph.encode()).hexdigest()[:32]
+
+
+def _read(file: Path) -> str | None:
+    with suppress(FileNotFoundError):
+        return file.read_bytes().decode()
+    return None
+
+
+def _replace(file: Path, content: bytes) -> None:
+    with replacing(file) as draft:
+        draft.write(content)
+
+
+def _write_once(file: Path, content: bytes) -> bytes:
+    """What the file holds: `content`, unless someone else wrote it first."""
+    if not file.exists():
+        with replacing(file, only_if_new=True) as draft:
+            draft.write(content)
+    return file.read_bytes()

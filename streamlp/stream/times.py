@@ -1,0 +1,123 @@
+"""Times and durations, as 64-bit seconds."""
+
+import math
+import re
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Time = float | datetime | date | np.datetime64 | timedelta | np.timedelta64
+Duration = float | str | timedelta | np.timedelta64
+
+HOUR = 3600.0
+DAY = 24 * HOUR
+YEAR = 365.25 * DAY
+SECONDS_PER_UNIT = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "ms": 1e-3,
+    "s": 1.0,
+    "min": 60.0,
+    "h": HOUR,
+    "d": DAY,
+    "w": 7 * DAY,
+    "y": YEAR,
+}
+# Beyond this many seconds from the origin, a float64 can no longer tell one second from the next.
+TIME_LIMIT = 2.0**53
+_SECOND = np.timedelta64(1, "s")
+
+
+def seconds(time: Any) -> float:
+    """One time as seconds. A datetime counts from 1970, and is UTC unless it has a zone."""
+    if type(time) in (float, int) and abs(time) < TIME_LIMIT:
+        return float(time)
+    if isinstance(time, datetime):
+        time = time if time.tzinfo else time.replace(tzinfo=UTC)
+        # Not `time.timestamp()`: pandas' rounds nanoseconds, where NumPy drops them.
+        value = datetime.timestamp(time) if time == time else math.nan  # NaT is a datetime
+    elif isinstance(time, date):
+        value = datetime(time.year, time.month, time.day, tzinfo=UTC).timestamp()
+    elif isinstance(time, np.datetime64):
+        value = float(_since_1970(time))
+    elif isinstance(time, timedelta | np.timedelta64):
+        value = _elapsed(time)
+    else:
+        value = number(time, "time must be a number of seconds or a datetime")
+    if not abs(value) < TIME_LIMIT:
+        raise ValueError(f"time must be finite and within ±9e15 seconds, not {time!r}")
+    return value
+
+
+def seconds_array(times: NDArray[Any]) -> NDArray[np.float64]:
+    """`seconds` of every item of an array."""
+    if times.dtype.kind == "M":
+        values = _since_1970(times)
+    elif times.dtype.kind == "m":
+        values = times / _SECOND
+    elif times.dtype.kind in "iuf":
+        values = times.astype(np.float64)
+    else:
+        return np.fromiter(map(seconds, times.tolist()), np.float64, len(times))
+    for bad in times[~(np.abs(values) < TIME_LIMIT)][:1]:
+        seconds(bad if times.dtype.kind in "Mm" else bad.item())
+    return values
+
+
+def parse_time(time: str | float, unit: str = "s") -> float:
+    """Seconds from a number of these units, or from an ISO 8601 date, by default in UTC.
+
+    >>> parse_time("1500", "ms"), parse_time("1970-01-02T00:00+01:00")
+    (1.5, 82800.0)
+    """
+    try:
+        count, length = float(time), SECONDS_PER_UNIT[unit]
+    except ValueError:
+        try:
+            return seconds(datetime.fromisoformat(str(time)))
+        except ValueError:
+            raise ValueError("the time is neither a number nor an ISO 8601 date") from None
+    # Dividing by 1000 is exact for whole seconds; multiplying by 0.001 is not.
+    return count * length if length >= 1 else count / round(1 / length)
+
+
+def number(value: Any, complaint: str) -> float:
+    """A number of any type as a float. Text is refused, even if it spells one."""
+    try:
+        if not isinstance(value, str | bytes):
+            return float(value)
+    except OverflowError:
+        return math.inf
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"{complaint}, not {value!r}")
+
+
+def _elapsed(length: timedelta | np.timedelta64) -> float:
+    return length.total_seconds() if isinstance(length, timedelta) else float(length / _SECOND)
+
+
+def _since_1970(times: Any) -> Any:
+    # Microseconds, like datetime, so that both spellings of a time give the same float.
+    return (times.astype("datetime64[us]") - np.datetime64(0, "us")) / _SECOND
+
+
+def duration(length: Duration, name: str = "duration") -> float:
+    """A positive length of time as seconds, from a number, a timedelta or text such as "7d".
+
+    >>> duration("90min")
+    5400.0
+    """
+    if isinstance(length, timedelta | np.timedelta64):
+        value = _elapsed(length)
+    elif isinstance(length, str):
+        match = re.fullmatch(r"\s*(\d+\.?\d*)\s*([a-z]*)\s*", length.lower())
+        value = float(match[1]) * SECONDS_PER_UNIT.get(match[2] or "s", math.nan) if match else 0
+    else:
+        value = number(length, f"{name} must be a length of time such as 7d")
+    if not 0 < value < math.inf:
+        units = ", ".join(SECONDS_PER_UNIT)
+        raise ValueError(f"{name} must be a positive length such as 7d ({units}), not {length!r}")
+    return value

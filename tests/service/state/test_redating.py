@@ -1,0 +1,91 @@
+"""Wrong dates and fast clocks in the service."""
+
+import math
+import time
+
+import msgspec
+import numpy as np
+import pytest
+
+from streamlp import LinkPredictor
+from streamlp.alerts import AlertBudget, surprise
+from streamlp.service.state.formats import StoredStep, pack, unpack
+from streamlp.service.state.live_graph import LiveGraph
+from streamlp.service.state.messages import Message, columns
+from streamlp.service.state.ordering import WatermarkSettings
+from streamlp.service.state.shard import Shard, Step
+from streamlp.simulation import simulate
+from tests.service.expected import message
+
+STREAM = simulate(4000)
+PUNCTUAL = 1.1e9 + np.cumsum(np.random.default_rng(0).exponential(0.002, STREAM.size))
+
+
+def new_shard():
+    return Shard(lambda key: LiveGraph(LinkPredictor(), AlertBudget()), WatermarkSettings())
+
+
+def stored(step):
+    return unpack(msgspec.json.decode(msgspec.json.encode(pack(step)), type=StoredStep))
+
+
+def served(times, poll):
+    """A busy partition, read so many records at a time. Gives the shard, its steps and the bits."""
+    rows = zip(times.tolist(), STREAM.src.tolist(), STREAM.dst.tolist(), strict=True)
+    records = [Message(t, 0, offset, None, a, b, 1.0) for offset, (t, a, b) in enumerate(rows)]
+    shard, steps, scores = new_shard(), [], []
+    for start in range(0, len(records), poll):
+        step = Step(arrived={"": records[start : start + poll]})
+        step.moved = shard.moves(step.arrived)
+        shard.receive(step)
+        step.released = shard.due({0: -math.inf})
+        for count in step.released.values():
+            scores += shard.graphs[""].learn(columns(shard.release("", count))).scores
+        steps.append(stored(step))
+    return shard, steps, surprise(scores)
+
+
+@pytest.mark.parametrize("poll", [7, 500])
+@pytest.mark.parametrize("fault", ["one dated today", "a fast clock", "a fast clock, in batches"])
+def test_records_dated_ahead_are_learned_in_their_place(fault, poll, caplog):
+    place = np.arange(STREAM.size)
+    lead = {
+        "one dated today": 7e8 * (place == 1999),
+        "a fast clock": 240 * (np.random.default_rng(1).random(STREAM.size) < 0.1),
+        "a fast clock, in batches": 240 * (place // 20 % 10 == 5),
+    }[fault]
+    shard, steps, bits = served(PUNCTUAL + lead, poll)
+    clean = surprise(LinkPredictor().process_many(STREAM.src, STREAM.dst, PUNCTUAL))
+    assert bits.mean() == pytest.approx(clean[: len(bits)].mean(), rel=0.03)
+    counts, held = shard.graphs[""].counts, shard.held
+    assert held < 600 and counts.clock <= PUNCTUAL[-1]
+    assert counts.early == pytest.approx(np.count_nonzero(lead[:-held]), rel=0.1)
+    assert "s ahead of the others" in caplog.text
+
+    repeated, restored = new_shard(), new_shard()
+    for step in steps:
+        repeated.repeat(step)
+    restored.receive(stored(shard.summary()))
+    assert repeated.graphs[""].counts == counts
+    assert repeated.graphs[""].model.recommend(1) == shard.graphs[""].model.recommend(1)
+    assert repeated.release("", held) == restored.release("", held) == shard.release("", held)
+
+
+def test_disorder_within_the_grace_is_only_sorted():
+    shard, _, _ = served(PUNCTUAL + 0.9 * (np.arange(STREAM.size) // 20 % 10 == 5), 50)
+    assert shard.graphs[""].counts[1:3] == (0, 0)
+
+
+def test_through_kafka(deploy):
+    kafka, now = deploy(), time.time()
+    times = [now - 10 + i / 10 + 240 * (i in (50, 70, 99)) for i in range(100)]
+    kafka.send(*(message(i % 5, i % 7 + 5, at) for i, at in enumerate(times)))
+    service = kafka.serve().ready()
+    assert [p["time"] for p in kafka.reader().at_least(100)] == times
+    assert service.http.get(f"/score?src=1&dst=6&time={time.time()}").status_code == 200
+    assert service.http.get(f"/score?src=1&dst=6&time={now - 3600}").status_code == 422
+    kafka.send(message(1, 6, now))
+    kafka.reader().at_least(101)
+    graph = service.status()["graph"]
+    assert (graph["clock"], graph["late"], graph["early"]) == (now, 0, 3)
+    assert "dated 240 s ahead" in service.log
