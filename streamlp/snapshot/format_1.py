@@ -5,7 +5,6 @@ import pickle
 from typing import Any
 
 import numpy as np
-from numpy.lib.recfunctions import rename_fields
 from numpy.typing import NDArray
 
 # It did not store how its features were scaled: by these gains, centres and deviations.
@@ -41,6 +40,7 @@ _SCALED_AS = {
     (16, 6, 5): "neumann",
 }
 _SCALES = {name: scale for scale, names in _SCALED_AS.items() for name in names.split()}
+_PROGRESS = [("built", "i8"), ("frozen", "?"), ("owed", "i8")]
 # Those of a NeuralClassifier, which a pickled river pipeline may hold.
 _MOVED_CLASSES = {
     ("streamlp.columns", "Feature"): ("streamlp.features.scaling", "Feature"),
@@ -60,7 +60,7 @@ def upgrade(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
     header["clock"] = {"timestamps": times[np.isfinite(times)], "n_late": header["late"]}
 
     arrays["embeddings"] = arrays.pop("tastes")
-    arrays["progress"] = rename_fields(arrays["progress"], {"rehearsed": "built"})
+    arrays["progress"] = arrays["progress"][["rehearsed", "frozen", "owed"]].astype(_PROGRESS)
     for role in header["features"]:
         arrays[f"{role}/examples"] = arrays.pop(f"{role}/lessons")
 

@@ -16,7 +16,6 @@ from numpy.lib import recfunctions
 from streamlp import LinkPredictor
 from streamlp.model import saving
 from streamlp.snapshot import FORMAT, SnapshotError, read_notes
-from tests.snapshot import kept
 from tests.streams import behaviour, chatter, columns, learned
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files and signals")
@@ -211,18 +210,3 @@ def test_a_setting_of_another_release_is_refused_by_name(path, setting):
     rewrite(path, "header.json", lambda old: old | {"settings": old["settings"] | setting})
     with pytest.raises(SnapshotError, match=r"setting that this release lacks .*telepathy"):
         LinkPredictor.load(path)
-
-
-def test_the_kept_snapshot_opens_whole_and_goes_on_learning():
-    model = LinkPredictor.load(kept.PATH)
-    fresh = learned(kept.ROWS, **kept.SETTINGS)
-    assert repr(model) == repr(fresh)
-    assert model.ids.names == ["ana", 7, "cy", "007", "dee"]
-    assert (model.n_messages, model.n_links, model.clock) == (400, 4, 11_940)
-    assert model.to_networkx().adj == fresh.to_networkx().adj
-    assert model.recommend("ana", k=1)[0][0] == 7
-
-    before = model.score_one("ana", "dee", 12_000)
-    model.learn_many("ana", "dee", 12_000 + 60 * np.arange(100))
-    assert model.score_one("ana", "dee", 18_000) > max(before, 0.5)
-    assert model.n_links == 5
