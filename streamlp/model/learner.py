@@ -254,11 +254,12 @@ class Learner(Lockable):
 
     def _expire(self, time: float) -> None:
         """Drop what is idle. Expiries fall at fixed times, so batch sizes cannot move them."""
-        if (time := self._clock.trusted(time)) < self._next_expiry:
+        time = self._clock.trusted(time, harmless=self._retention_seconds / _EXPIRIES_PER_RETENTION)
+        if time < self._next_expiry:
             return
         self.close_timestamp()
         self._prune(
-            *active_since(self._caught_up().graph, len(self.ids), time - self._retention_seconds)
+            *active_since(self._engine.graph, len(self.ids), time - self._retention_seconds)
         )
         self._next_expiry = self._expiry_after(time)
 

@@ -20,7 +20,8 @@ from streamlp.stream.times import DAY, HOUR
 REMEMBERED = 1024  # timestamps
 _USUAL_GAPS = 16  # the usual gap between timestamps is the mean of so many
 _WILD = 100  # a leap, in usual gaps
-_SHORT_HISTORY = 32  # timestamps: with fewer, a leap must be _WILD times as wild
+# With fewer timestamps and fewer messages than these, a leap must be _WILD times as long.
+_SHORT_HISTORY, _FEW_MESSAGES = 32, 1000
 _SEVERAL = 8  # returns in a row, which are no stragglers
 _MOST_DOUBTED = 64  # timestamps after a wild leap, until it is trusted
 
@@ -50,8 +51,10 @@ class Clock:
     timestamps: "array[float]" = field(default_factory=lambda: array("d"))  # the latest, in order
     n_late: int = 0
     n_early: int = 0  # timestamps
-    punctual_run: int = 0  # how many messages in a row were on time,
-    late_run: int = 0  # and how many since then were late
+    n_punctual: int = 0
+    punctual_before_now: int = 0  # how many of those came before the newest timestamp,
+    punctual_before_run: int = 0  # and before the last late message that a punctual one followed
+    late_run: int = 0  # the latest messages, if they were all late
     returns: int = 0  # of those, the last few times that went forward within one gap:
     first_return: float = 0.0
     last_return: float = 0.0
@@ -81,12 +84,14 @@ class Clock:
             if rewind is None:
                 self.n_late += 1
                 return None
-        self.punctual_run = 1 if self.late_run else self.punctual_run + 1
-        self.late_run = 0
+        if self.late_run:
+            self.late_run, self.punctual_before_run = 0, self.n_punctual
         if not timestamps or time > timestamps[-1]:
             timestamps.append(time)
+            self.punctual_before_now = self.n_punctual
             if len(timestamps) > REMEMBERED:
                 del timestamps[0]
+        self.n_punctual += 1
         return rewind
 
     def advance_many(
@@ -95,10 +100,13 @@ class Clock:
         """When to learn each message, and the rewinds that come before some, by position."""
         gaps = np.diff(times, prepend=self.now)
         if len(times) and gaps.min() >= 0:
-            self.timestamps.frombytes(times[gaps > 0][-REMEMBERED:].tobytes())
-            del self.timestamps[:-REMEMBERED]
-            self.punctual_run = len(times) + (0 if self.late_run else self.punctual_run)
-            self.late_run = 0
+            if self.late_run:
+                self.late_run, self.punctual_before_run = 0, self.n_punctual
+            if len(new := np.flatnonzero(gaps)[-REMEMBERED:]):
+                self.timestamps.frombytes(times[new].tobytes())
+                del self.timestamps[:-REMEMBERED]
+                self.punctual_before_now = self.n_punctual + int(new[-1])
+            self.n_punctual += len(times)
             return times, {}
         placed, rewinds = [], {}
         for position, time in enumerate(times.tolist()):
@@ -107,13 +115,18 @@ class Clock:
             placed.append(self.timestamps[-1])
         return np.array(placed), rewinds
 
-    def trusted(self, time: float) -> float:
-        """How far the stream has surely come, once it is at `time`: not past a fresh, wild leap."""
+    def trusted(self, time: float, harmless: float = math.inf) -> float:
+        """How far the stream has surely come, once it is at `time`: not past a fresh, wild leap.
+
+        A leap longer than `harmless` is doubted even if it is only several times the usual gap.
+        """
         timestamps = [*self.timestamps, time] if time > self.now else self.timestamps
         doubted = min(max(len(timestamps) // 8, 2), _MOST_DOUBTED)
         for place in range(max(len(timestamps) - doubted, 1), len(timestamps)):
-            if is_wild(timestamps, place, timestamps[place - 1]):
-                return timestamps[place - 1]
+            before = timestamps[place - 1]
+            gaps = _SEVERAL if timestamps[place] - before > harmless else _WILD
+            if is_wild(timestamps, place, before, self.n_punctual, gaps):
+                return before
         return time
 
     def _look_back(self, time: float) -> Rewind | None:
@@ -127,18 +140,19 @@ class Clock:
         self.late_run, self.last_return = self.late_run + 1, time
         if lead <= self.slack:
             return None
-        if self.punctual_run > REMEMBERED:  # any skew is over
+        punctual_run = self.n_punctual - self.punctual_before_run
+        if punctual_run > REMEMBERED:  # any skew is over
             self.evidence = 0
         ahead = len(timestamps) - place
         if not (self._has_returned(place, time) or self._is_skew(ahead, lead)):
             # A straggler speaks against skew, and a run longer than the punctual one for it.
             if self.late_run == 1:
                 self._weigh(-1, lead)
-            elif self.late_run == self.punctual_run + 2:
+            elif self.late_run == punctual_run + 2:
                 self._weigh(2, lead)
             return None
         # A rewind that undoes most of what came since the last one is following a minority.
-        self._weigh(2 if self.punctual_run + self.late_run > 2 * ahead else -2, lead)
+        self._weigh(2 if punctual_run + self.late_run > 2 * ahead else -2, lead)
         before = timestamps[place - 1] if place else self.first_return
         rewind = Rewind(min(before, time), self.now, min(self.first_return, time), time)
         self.n_early += ahead
@@ -150,7 +164,12 @@ class Clock:
         if ahead > place + 3:  # the greater part of what is remembered is no exception
             return False
         needed = min(ahead, _SEVERAL) + ahead // _SEVERAL
-        if place and self.returns >= needed and is_wild(timestamps, place, time):
+        if place and self.returns >= needed and is_wild(timestamps, place, time, self.n_punctual):
+            return True
+        # Where times are coarse, the returns all have one time, and it is their number that tells.
+        at_now = self.n_punctual - self.punctual_before_now
+        is_outvoted = place and ahead == 1 and self.late_run >= _SEVERAL * at_now
+        if is_outvoted and is_wild(timestamps, place, time, self.n_punctual, _SEVERAL):
             return True
         # Short of that, the returns must outnumber what is ahead, and be far behind at their pace.
         pace = (time - self.first_return) / self.returns
@@ -184,8 +203,11 @@ def check_order(times: NDArray[np.float64]) -> None:
         )
 
 
-def is_wild(timestamps: Sequence[float], place: int, start: float) -> bool:
-    """Whether the leap from `start` to the timestamp at `place` dwarfs the gaps before it."""
-    gaps = min(place - 1, _USUAL_GAPS)
-    usual = (timestamps[place - 1] - timestamps[place - 1 - gaps]) / gaps if gaps else HOUR
-    return timestamps[place] - start >= usual * (_WILD if place >= _SHORT_HISTORY else _WILD**2)
+def is_wild(
+    timestamps: Sequence[float], place: int, start: float, messages: int, gaps: float = _WILD
+) -> bool:
+    """Whether the leap from `start` to the timestamp at `place` spans so many usual gaps."""
+    count = min(place - 1, _USUAL_GAPS)
+    usual = (timestamps[place - 1] - timestamps[place - 1 - count]) / count if count else HOUR
+    knows_little = not count or (place < _SHORT_HISTORY and messages < _FEW_MESSAGES)
+    return timestamps[place] - start >= usual * gaps * (_WILD if knows_little else 1)

@@ -66,6 +66,17 @@ def test_a_wild_timestamp_at_the_start(position):
     assert model.n_late < 10
 
 
+@pytest.mark.parametrize("per_day", [60, 600])
+def test_a_wrong_month_among_whole_days(per_day):
+    stream = STREAM._replace(time=np.arange(STREAM.size) // per_day * DAY)
+    clean, model = LinkPredictor(retention="30d"), LinkPredictor(retention="30d")
+    clean.learn_many(*stream)
+    stream.time[5000] += 61 * DAY
+    model.learn_many(*stream)
+    assert (model.clock, model.n_early, model.n_links) == (clean.clock, 1, clean.n_links)
+    assert model.n_late < 8
+
+
 def test_a_query_at_the_real_time_is_answered_while_a_wild_timestamp_waits():
     clean, model = trained(), trained()
     model.learn_one(1, 2, IN_2099)

@@ -47,7 +47,7 @@ def _first_wrong_time(work: Workspace, size: int) -> float | None:
     most = max(_FEW, int(size * _SMALL_SHARE))
     for place in range(len(times) - min(most, len(times) // 2), len(times)):
         before, after = times[place - 1], times[place]
-        is_leap = is_wild(times, place, before)
+        is_leap = is_wild(times, place, before, size)
         if before <= tomorrow < after and (is_leap or after - before > YEAR):
             return after
         if is_leap and after - before > YEAR and _are_out_of_place(work, before, after, most):
