@@ -125,15 +125,19 @@ class Forecaster:
     def forget(self, node: Id, side: Side | None) -> bool:
         """Remove a node from the graph and from the pending pairs. Was it there?"""
         number = self.model.inspect().number(node, "dst" if side == "dst" else "src")
-        queries = [self._queries(batch) for batch in self.pending]
-        was_there, self._leap = self.model.forget(node, side), None
-        batches, self.pending = self.pending, SortedKeyList(key=self.pending.key)
-        for batch, ends in zip(batches, queries, strict=True):
-            kept = ((ends["src"] != number) & (ends["dst"] != number)) | (number < 0)
-            columns: list[Any] = [None if column is None else column[kept] for column in batch[1:]]
-            self.pending.add(Pending(batch.due, *columns))
-        self.n_pending = sum(len(batch.ids) for batch in self.pending)
+        states = [vars(self), *([self._leap[1]] if self._leap else [])]
+        kept = [[self._without(number, batch) for batch in state["pending"]] for state in states]
+        was_there = self.model.forget(node, side)
+        for state, batches in zip(states, kept, strict=True):
+            state["pending"] = SortedKeyList(batches, self.pending.key)
+            state["n_pending"] = sum(len(batch.ids) for batch in batches)
         return was_there
+
+    def _without(self, number: int, batch: Pending) -> Pending:
+        ends = self._queries(batch)
+        kept = ((ends["src"] != number) & (ends["dst"] != number)) | (number < 0)
+        columns: list[Any] = [None if column is None else column[kept] for column in batch[1:]]
+        return Pending(batch.due, *columns)
 
     def _learned_so_far(self) -> dict[str, Any]:
         counts = ("n_pending", "n_labels", "_linked_weight", "_total_weight")

@@ -1,5 +1,6 @@
 """The id table: ids are text outside, and node numbers inside."""
 
+import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, compress, repeat
@@ -58,6 +59,12 @@ def check_ids(*columns: Iterable[Id]) -> None:
     with _hashable_ids():
         for id in dict.fromkeys(chain(*columns)):
             text_of(id)
+            _refuse_rounded(id)
+
+
+def _refuse_rounded(id: Id) -> None:
+    if isinstance(id, float) and 2**53 <= abs(id) < math.inf:
+        raise ValueError(f"the id {id} is a float too large to tell ids apart: give ids as text")
 
 
 class _Table(dict[Id, int]):
@@ -86,6 +93,7 @@ class _Table(dict[Id, int]):
         id = id if type(id) in (str, int) else _plain(id)
         number = self.find(id)
         if number == NONE:
+            _refuse_rounded(id)
             number = len(self.names)
             self.names.append(id)
         self.file(id, number)

@@ -251,10 +251,14 @@ class LinkPredictor(Learner, Estimator):
         return self.self_links or self.bipartite or text_of(src) != text_of(dst)
 
     def _query_time(self, time: Time | None) -> float:
-        if time is None:
-            return math.nextafter(self.clock, math.inf) if self.clock > -math.inf else 0.0
-        self._refuse_the_past(time := seconds(time))
-        return time
+        if time is not None:
+            self._refuse_the_past(time := seconds(time))
+            return time
+        if self._clock.is_implausible:
+            time = math.nextafter(self._clock.implausible_from, math.inf)
+            if self._only_a_doubtful_date_follows(time):
+                return time
+        return math.nextafter(self.clock, math.inf) if self.clock > -math.inf else 0.0
 
     def _refuse_the_past(self, time: float) -> None:
         if time < self.clock and not self._only_a_doubtful_date_follows(time):
@@ -262,6 +266,6 @@ class LinkPredictor(Learner, Estimator):
 
     def _only_a_doubtful_date_follows(self, time: float) -> bool:
         """Then the answer is right whether or not that date is, since its messages still wait."""
-        return self._caught_up().graph.totals["last"][0] < time and bool(
+        return self._caught_up().graph.totals["last"][0] <= time and bool(
             self._clock.copy().advance(time)
         )

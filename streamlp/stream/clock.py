@@ -15,9 +15,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.stream.times import DAY, HOUR
+from streamlp.stream.times import DAY, HOUR, YEAR
 
 REMEMBERED = 1024  # timestamps
+IMPLAUSIBLE = 50 * YEAR  # no stream pauses this long, but a date or a unit can be off by more
 _USUAL_GAPS = 16  # the usual gap between timestamps is the mean of so many
 _WILD = 100  # a leap, in usual gaps
 # With fewer timestamps and fewer messages than these, a leap must be _WILD times as long.
@@ -60,10 +61,16 @@ class Clock:
     last_return: float = 0.0
     skew: float = 0.0
     evidence: int = 0  # for it
+    implausible_from: float = 0.0  # the last such leap, which is doubted
+    doubted_until: int = 0  # until `n_punctual` has doubled
 
     @property
     def now(self) -> float:
         return self.timestamps[-1] if self.timestamps else -math.inf
+
+    @property
+    def is_implausible(self) -> bool:
+        return self.n_punctual < self.doubted_until
 
     def state(self) -> dict[str, Any]:
         """Everything it knows, fit for JSON."""
@@ -87,6 +94,10 @@ class Clock:
         if self.late_run:
             self.late_run, self.punctual_before_run = 0, self.n_punctual
         if not timestamps or time > timestamps[-1]:
+            # One timestamp is no stream to return to: it may be the 0 of rows without a date.
+            is_leap = len(timestamps) > 1 and time - timestamps[-1] > IMPLAUSIBLE
+            if is_leap and not self.is_implausible:
+                self.implausible_from, self.doubted_until = timestamps[-1], 2 * self.n_punctual + 1
             timestamps.append(time)
             self.punctual_before_now = self.n_punctual
             if len(timestamps) > REMEMBERED:
@@ -99,7 +110,7 @@ class Clock:
     ) -> tuple[NDArray[np.float64], dict[int, Rewind]]:
         """When to learn each message, and the rewinds that come before some, by position."""
         gaps = np.diff(times, prepend=self.now)
-        if len(times) and gaps.min() >= 0:
+        if len(times) and gaps.min() >= 0 and gaps[gaps < math.inf].max(initial=0) <= IMPLAUSIBLE:
             if self.late_run:
                 self.late_run, self.punctual_before_run = 0, self.n_punctual
             if len(new := np.flatnonzero(gaps)[-REMEMBERED:]):
@@ -120,6 +131,10 @@ class Clock:
 
         A leap longer than `harmless` is doubted even if it is only several times the usual gap.
         """
+        if self.is_implausible:
+            return self.implausible_from
+        if self.timestamps and time - self.now > IMPLAUSIBLE:
+            time = self.now
         timestamps = [*self.timestamps, time] if time > self.now else self.timestamps
         doubted = min(max(len(timestamps) // 8, 2), _MOST_DOUBTED)
         for place in range(max(len(timestamps) - doubted, 1), len(timestamps)):
@@ -144,7 +159,8 @@ class Clock:
         if punctual_run > REMEMBERED:  # any skew is over
             self.evidence = 0
         ahead = len(timestamps) - place
-        if not (self._has_returned(place, time) or self._is_skew(ahead, lead)):
+        is_wrong = self._ends_implausible_leap(time) or self._has_returned(place, time)
+        if not (is_wrong or self._is_skew(ahead, lead)):
             # A straggler speaks against skew, and a run longer than the punctual one for it.
             if self.late_run == 1:
                 self._weigh(-1, lead)
@@ -155,9 +171,18 @@ class Clock:
         self._weigh(2 if punctual_run + self.late_run > 2 * ahead else -2, lead)
         before = timestamps[place - 1] if place else self.first_return
         rewind = Rewind(min(before, time), self.now, min(self.first_return, time), time)
+        if time < self.implausible_from + IMPLAUSIBLE / 2:
+            self.doubted_until = 0
         self.n_early += ahead
         del timestamps[place:]
         return rewind
+
+    def _ends_implausible_leap(self, time: float) -> bool:
+        if self.is_implausible:
+            return 0 <= time - self.implausible_from < IMPLAUSIBLE / 2
+        # The stream may have begun with the wrong date.
+        is_outvoted = _SEVERAL * self.n_punctual <= min(self.late_run, _FEW_MESSAGES)
+        return is_outvoted and self.timestamps[0] - time > IMPLAUSIBLE
 
     def _has_returned(self, place: int, time: float) -> bool:
         timestamps, ahead = self.timestamps, len(self.timestamps) - place
@@ -189,13 +214,15 @@ class Clock:
 def check_order(times: NDArray[np.float64]) -> None:
     """Refuse a batch that is plainly not in time order, of which most would be late."""
     tolerated = len(times) // 4 + 3
-    if np.count_nonzero(times < np.maximum.accumulate(times)) <= tolerated:
+    behind = np.count_nonzero(times < np.maximum.accumulate(times))
+    ahead = np.count_nonzero(times[::-1] > np.minimum.accumulate(times[::-1]))
+    if behind <= tolerated or ahead <= len(times) // 50 + 3:  # stragglers, or a few wrong dates
         return
-    # Messages that are only a little late, or only behind a wrong date, do no harm.
+    # Skew does no harm once the clock has seen through it, nor do some that are a little late.
     low, high = np.quantile(times, [0.2, 0.8])
     placed, rewinds = Clock().advance_many(times)
-    displaced = np.count_nonzero(placed - times > (high - low) / 20)
-    if displaced > tolerated or displaced + len(rewinds) > 1.5 * tolerated:
+    far_behind = np.count_nonzero(placed - times > (high - low) / 20)
+    if far_behind > tolerated or np.count_nonzero(placed > times) + len(rewinds) > 2 * tolerated:
         how = "newest first" if (np.diff(times) <= 0).all() else "not in time order"
         raise ValueError(
             f"the messages are {how}, so most would be learned at the wrong time: "

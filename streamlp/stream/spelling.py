@@ -7,10 +7,10 @@ import unicodedata
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff"
 
 _USER = r"""[^\s<>()@,;:/"]+"""
-_NAME = rf"""(?:"[^"]*"\s*|{_USER}@[\w.'-]+\s*|[^<>@]*)"""
+_NAME = rf"""(?:"[^"]*"\s*|{_USER}@[\w.'-]+\s*|[^<>@()]*\([^()]*\)\s*|[^<>@]*)"""
 _MAIL_ADDRESS = re.compile(
     rf"{_NAME}<\s*(?:mailto:)?(?P<named>{_USER}@[\w.-]+)\s*>"
-    rf"|(?:mailto:)?(?P<bare>{_USER}@[\w-]+(?:\.[\w-]+)+)(?:\s+\([^()@]*\))?"
+    rf"|(?:mailto:)?(?P<quote>'?)(?P<bare>{_USER}@[\w-]+(?:\.[\w-]+)+)(?P=quote)(?:\s+\([^()@]*\))?"
 )
 
 

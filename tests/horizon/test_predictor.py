@@ -116,6 +116,7 @@ def test_a_wild_timestamp_settles_no_label():
     for model, odd_time in zip(models, (stream.time[999], 4070908800), strict=True):
         model.learn_many(*stream.take(slice(1000)))
         model.learn_one(1, 2, odd_time)
+        model.forget(5)
         model.learn_many(*stream.take(slice(1000, 1005)))
     clean, disturbed = models
     assert disturbed.n_labels == clean.n_labels

@@ -40,7 +40,13 @@ SPELLINGS = [
     [(1, "a"), (np.int64(1), np.str_("a")), "(1, 'a')"],
     ["zoe\u0308", "zoë", "\ufeffzoë\xa0", "zoë".encode()],
     ["Ann <ANN@x.org>", "ann@x.org", "Ann@X.org (Ann)", '"Lee, Ann" <ann@x.org>', "<ann@x.org>"],
-    ["mailto:Bo@x.org", "Bo@x.org <bo@x.org>", "bo@x.org"],
+    [
+        "mailto:Bo@x.org",
+        "Bo@x.org <bo@x.org>",
+        "bo@x.org",
+        "'Bo@x.org'",
+        "Bo (bo@x.org) <bo@x.org>",
+    ],
     *([text] for text in ["Red", "a@x.org, Bo <bo@x.org>", "x.org/@Bo.b", "x.org/@bo.b", "A@b"]),
     [UUID(int=7), str(UUID(int=7))],
     *([text] for text in ["01", "+1", "1.0", "-0", "--1", "١", "1_0", "NA", "nan", "None"]),
@@ -110,3 +116,10 @@ def test_two_spellings_that_a_snapshot_holds_apart_stay_apart_and_are_forgotten_
     ids = Ids.from_names(names, np.zeros(len(names), np.int8), bipartite=False)
     assert [ids.number(name) for name in names] == list(range(len(names)))
     assert ids.matching(["ANN@x.org", "7"], "src").nonzero()[0].tolist() == [0, 2, 3, 4]
+
+
+def test_a_float_that_has_lost_digits_is_refused():
+    model = LinkPredictor()
+    with pytest.raises(ValueError, match="too large to tell ids apart"):
+        model.learn_many(np.array([1, 2**60 + 1], float), "b", [1, 2])
+    assert model.n_nodes == 0

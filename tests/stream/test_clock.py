@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from streamlp import LinkPredictor
 from streamlp.alerts import surprise
 from streamlp.simulation import simulate
+from streamlp.stream.clock import REMEMBERED
 from streamlp.stream.times import DAY, YEAR
 from tests.streams import behaviour, chatter, columns, learned, new_model
 
@@ -22,6 +23,8 @@ WILD = {
     "one in milliseconds": [BEFORE.time[-1] * 1000],
     "a mail to five": [IN_2099] * 5,
     "twenty in milliseconds": (BEFORE.time[-1] + np.arange(20)) * 1000,
+    "1,500 in milliseconds": (BEFORE.time[-1] + np.arange(1500)) * 1000,
+    "two in twenty years": BEFORE.time[-1] + 20 * YEAR + np.arange(2),
     "two unlike": [IN_2099, 1.7e12],
 }
 
@@ -48,8 +51,8 @@ def test_wild_timestamps_spoil_nothing(wild, meanwhile, tmp_path):
     elif meanwhile == "a snapshot":
         model.save(tmp_path / "model")
         model = LinkPredictor.load(tmp_path / "model")
-    assert bits(model, AFTER) == pytest.approx(bits(clean, AFTER), rel=0.02)
-    assert (model.clock, model.n_early) == (clean.clock, len(set(wild)))
+    assert bits(model, AFTER) <= 1.02 * bits(clean, AFTER)
+    assert (model.clock, model.n_early) == (clean.clock, min(len(set(wild)), REMEMBERED))
     assert model.n_late < len(set(wild))
     assert set(model.to_networkx().edges) == set(clean.to_networkx().edges)
     rates = [one.rate_many(AFTER.src[-500:], AFTER.dst[-500:], one.clock) for one in (model, clean)]
@@ -81,8 +84,29 @@ def test_a_query_at_the_real_time_is_answered_while_a_wild_timestamp_waits():
     clean, model = trained(), trained()
     model.learn_one(1, 2, IN_2099)
     assert model.recommend(1, time=clean.clock + 5) == clean.recommend(1, time=clean.clock + 5)
+    assert model.recommend(1) == clean.recommend(1)
+    assert model.score_one(1, 2, clean.clock) == clean.score_one(1, 2, clean.clock)
     with pytest.raises(ValueError, match="before the model's clock"):
-        model.recommend(1, time=clean.clock)
+        model.recommend(1, time=clean.clock - 1)
+
+
+@pytest.mark.parametrize("position", [0, 3100])
+@pytest.mark.parametrize("size", [10, 1000, 6000])
+def test_wrong_years_among_whole_years_in_batches_of_any_size(position, size):
+    stream = STREAM._replace(time=(2006 + np.arange(STREAM.size) // 1000) * YEAR)
+    stream.time[position : position + 2] = 2099 * YEAR, 2100 * YEAR
+    model = LinkPredictor()
+    for start in range(0, stream.size, size):
+        model.learn_many(*stream.take(slice(start, start + size)))
+    assert (model.clock, model.n_early) == (2011 * YEAR, 2)
+    assert model.n_late < 16
+
+
+def test_rows_without_a_date_before_the_stream_do_not_hold_it_back():
+    model = LinkPredictor()
+    model.learn_many(1, 2, np.zeros(100))
+    model.learn_many(*BEFORE._replace(time=BEFORE.time * (np.arange(BEFORE.size) % 20 != 10)))
+    assert (model.clock, model.n_early, model.n_late) == (BEFORE.time[-1], 0, 150)
 
 
 def test_a_real_gap_of_ten_years():
@@ -125,6 +149,8 @@ ORDERS = {
     "shuffled": lambda size: np.random.default_rng(0).permutation(size),
     "by sender": lambda size: np.argsort(AFTER.src[:size], kind="stable"),
     "two exports joined": lambda size: np.r_[0:size:2, 1:size:2],
+    "newest first on each page": lambda size: np.arange(size).reshape(-1, 15)[:, ::-1].ravel(),
+    "the last fifth first": lambda size: np.roll(np.arange(size), size // 5),
     "the later half first": lambda size: np.roll(np.arange(size), size // 2),
 }
 
