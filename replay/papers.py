@@ -7,11 +7,10 @@ The folder holds CollegeMsg.txt.gz, dblp-coauthors.tsv.gz and email-Eu-core-temp
 
 import argparse
 import os
-import re
 from collections.abc import Callable
 from pathlib import Path
 
-from replay.tables import markdown_table
+from replay.tables import DOCS, markdown_table, rewrite
 from streamlp import LinkPredictor, evaluate, read_log
 from streamlp.classifiers.named import STANDS_FOR
 from streamlp.cli.progress import with_progress
@@ -23,7 +22,6 @@ from streamlp.studies.a import study_a
 from streamlp.studies.b import study_b
 from streamlp.studies.findings import Cell, Findings
 
-DOCS = Path(__file__).parent.parent / "docs"
 COLLEGE, DBLP = "CollegeMsg.txt.gz", "dblp-coauthors.tsv.gz"
 _ONLINE_MESSAGES, _ONLINE_RANKED = 20_000, 500
 _HORIZONS = [
@@ -96,13 +94,6 @@ SECTIONS: dict[str, tuple[str, Callable[[Mapper], str]]] = {
 }
 
 
-def rewrite(section: str, text: str) -> None:
-    path = DOCS / SECTIONS[section][0]
-    marked = re.compile(rf"(<!-- figures: {section} -->\n).*?(<!-- end -->)", re.DOTALL)
-    path.write_text(marked.sub(lambda m: f"{m[1]}{text}\n{m[2]}", path.read_text("utf-8")), "utf-8")
-    print(f"Rewrote {section} in {path}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(SECTIONS))
@@ -111,7 +102,8 @@ def main() -> None:
         parser.error(f"no section is called {unknown.pop()}")
     with spread() as workers:
         for section in sections:
-            rewrite(section, SECTIONS[section][1](workers.map))
+            page, measure = SECTIONS[section]
+            rewrite(DOCS / page, section, measure(workers.map))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
-PICTURE = Path(__file__).parent.parent / "docs" / "report.png"
+from replay.tables import DOCS
+
+PICTURE = DOCS / "report.png"
 WIDTH, MARGIN = 1120, 24
 
 

@@ -12,9 +12,8 @@ class Result(NamedTuple):
     work: str
     ours: float
     unit: str
-    peer: str = ""
+    peer: str = ""  # what it is compared with
     theirs: float | None = None
-    target: str = ""  # for ours / theirs, such as "≥ 25"
 
 
 def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:

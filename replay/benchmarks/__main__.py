@@ -1,9 +1,10 @@
-"""STREAMLP_DATA=folder python -m replay.benchmarks [TOPIC ...] [--quick]"""
+"""STREAMLP_DATA=folder python -m replay.benchmarks [--quick] [--write] [TOPIC ...]"""
 
 import argparse
 from importlib import import_module
 
 from replay.benchmarks import Result
+from replay.tables import DOCS, markdown_table, rewrite
 from streamlp import LinkPredictor
 from streamlp.simulation import simulate
 
@@ -11,12 +12,14 @@ TOPICS = (
     *("learning", "queries", "growth", "memory", "commands"),
     *("measures", "evaluation", "reading", "service"),
 )
+HEADINGS = ["Work", "streamlp", "Compared with", "Its figure", "Ratio"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Times streamlp beside its peers.")
     parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS)}; by default, all")
     parser.add_argument("--quick", action="store_true", help="small inputs only")
+    parser.add_argument("--write", action="store_true", help="rewrite docs/performance.md too")
     arguments = parser.parse_args()
     if unknown := set(arguments.topics) - set(TOPICS):
         parser.error(f"no such topic: {', '.join(unknown)}")
@@ -26,21 +29,23 @@ def main() -> None:
     model.recommend(0)
     model.explain(0, 1)
     for topic in arguments.topics or TOPICS:
-        print(f"\n### {topic.capitalize()}\n")
-        print("| Work | streamlp | Peer | Peer's figure | Ratio | Target |\n" + "|---" * 6 + "|")
-        for result in import_module(f"replay.benchmarks.{topic}").run(arguments.quick):
-            print(f"| {' | '.join(_cells(result))} |", flush=True)
+        print(f"\n### {topic.capitalize()}\n", flush=True)
+        results = import_module(f"replay.benchmarks.{topic}").run(arguments.quick)
+        table = markdown_table(HEADINGS, map(_cells, results))
+        print(table, flush=True)
+        if arguments.write:
+            rewrite(DOCS / "performance.md", topic, table)
 
 
 def _cells(result: Result) -> list[str]:
-    cells = [result.work, f"{_figure(result.ours)} {result.unit}".strip(), result.peer, "", ""]
-    if result.theirs:
-        cells[3:] = _figure(result.theirs), _figure(result.ours / result.theirs)
-    return [*cells, result.target]
+    work, ours, unit, peer, theirs = result
+    compared = [_figure(theirs, unit), _figure(ours / theirs)] if theirs else ["", ""]
+    return [work, _figure(ours, unit), peer, *compared]
 
 
-def _figure(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
+def _figure(value: float, unit: str = "") -> str:
+    digits = f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{digits} {unit}".strip()
 
 
 if __name__ == "__main__":

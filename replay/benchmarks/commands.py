@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from replay.benchmarks import Result, best_seconds
 
+_BARE = "Python importing Numba alone"
 _FIRST_SCORE = """
 from streamlp import LinkPredictor
 model = LinkPredictor()
@@ -19,8 +20,8 @@ model.score_one("a", "b", 2)
 def run(quick: bool) -> Iterator[Result]:
     numba = _seconds("-c", "import numba", repeats=5)
     first = _seconds("-c", _FIRST_SCORE, repeats=5)
-    yield Result("start-up to the first score", first, "s", "import numba", numba, "≤ 3")
-    yield Result("--help", _seconds("-m", "streamlp", "--help"), "s", "import numba", numba)
+    yield Result("start-up to the first score", first, "s", _BARE, numba)
+    yield Result("streamlp --help", _seconds("-m", "streamlp", "--help"), "s", _BARE, numba)
     with tempfile.TemporaryDirectory() as folder:
         if not quick:
             cold = _seconds("-c", _FIRST_SCORE, repeats=1, NUMBA_CACHE_DIR=f"{folder}/cache")

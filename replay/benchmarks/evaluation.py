@@ -10,6 +10,7 @@ from streamlp.io.reading import MessageLog
 from streamlp.simulation import simulate, simulate_batches
 
 LIVE_BATCH = 500
+_PLAIN = "process_many alone"
 
 
 def run(quick: bool) -> Iterator[Result]:
@@ -19,13 +20,13 @@ def run(quick: bool) -> Iterator[Result]:
         timed = partial(best_seconds, repeats=3 if size < 100_000 else 1)
         plain = timed(partial(_process, log, watched=False))
         watched = timed(partial(_process, log, watched=True))
-        yield Result(f"{size:,} messages with RollingQuality", watched, "s", "without", plain)
+        yield Result(f"RollingQuality: {size:,} messages", watched, "s", _PLAIN, plain)
         replayed = timed(partial(evaluate, log))
-        yield Result(f"evaluate {size:,} messages", replayed, "s", "process_many", plain)
+        yield Result(f"evaluate: {size:,} messages", replayed, "s", _PLAIN, plain)
 
     size = 100_000 if quick else 50_000_000
     seconds = best_seconds(lambda: sum(b.size for b in simulate_batches(size, size // 10)), 1)
-    yield Result(f"simulate {size:,} messages on {size // 10:,} nodes", seconds, "s")
+    yield Result(f"simulate: {size:,} messages on {size // 10:,} nodes", seconds, "s")
 
 
 def _process(log: MessageLog, watched: bool) -> None:

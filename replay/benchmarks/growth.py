@@ -8,23 +8,24 @@ from replay.benchmarks.streams import star, two_hubs
 from streamlp import LinkPredictor
 from streamlp.simulation import simulate_batches
 
-_TENTH = "a tenth of the size"
+_TENTH = "the same at a tenth of the size"
 
 
 def run(quick: bool) -> Iterator[Result]:
     leaves = 10_000 if quick else 100_000
     for work, rate in ((f"a {leaves:,}-leaf star", _star), ("between two such hubs", _hubs)):
         ours, theirs = (max(rate(size) for _ in range(3)) for size in (leaves, leaves // 10))
-        yield Result(f"learn_many: {work}", ours, "messages/s", _TENTH, theirs, "≥ 0.5")
+        yield Result(f"learn_many: {work}", ours, "messages/s", _TENTH, theirs)
 
     nodes = 50_000 if quick else 1_000_000
     large, small = (_community(size)[1] for size in (nodes, nodes // 100))
-    yield Result(f"recommend on {nodes:,} nodes", large, "ms", f"{nodes // 100:,}", small, "≤ 3")
+    peer = f"the same on {nodes // 100:,} nodes"
+    yield Result(f"recommend on {nodes:,} nodes", large, "ms", peer, small)
 
     nodes *= 5
     large, small = (_community(size)[0] for size in (nodes, nodes // 10))
     work = f"learn_many: {10 * nodes:,} messages on {nodes:,} nodes"
-    yield Result(work, large, "messages/s", _TENTH, small, "≥ 0.5")
+    yield Result(work, large, "messages/s", _TENTH, small)
 
 
 def _star(leaves: int) -> float:

@@ -9,6 +9,7 @@ from streamlp import LinkPredictor
 from streamlp.stream.messages import Messages
 
 _MOST = 130_000  # messages of each stream, since the peer takes minutes on more
+_PEER = "networkx + river (predicts and learns)"
 
 
 def run(quick: bool) -> Iterator[Result]:
@@ -21,6 +22,9 @@ def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Re
     rows = list(zip(*(column.tolist() for column in messages[:3]), strict=True))
     theirs = len(rows) / best_seconds(lambda: Baseline().learn(rows), 1)
 
+    def process_many() -> None:
+        model.clone().process_many(*messages)
+
     def learn_one() -> None:
         fresh = model.clone()
         for src, dst, time in rows:
@@ -32,8 +36,10 @@ def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Re
         fresh.learn_many(*messages)
         fresh.close_timestamp()
 
-    for work, target in ((learn_many, "≥ 25"), (learn_one, "≥ 8")):
-        ours = len(rows) / best_seconds(work, 5)
-        yield Result(f"{work.__name__}: {name}", ours, "messages/s", "baseline", theirs, target)
-    ours = len(rows) / best_seconds(lambda: model.clone().process_many(*messages), 1)
-    yield Result(f"process_many: {name}", ours, "messages/s", "baseline", theirs)
+    for work, does, repeats in (
+        (process_many, "predicts and learns", 3),
+        (learn_many, "only learns", 5),
+        (learn_one, "only learns", 5),
+    ):
+        ours = len(rows) / best_seconds(work, repeats)
+        yield Result(f"{work.__name__} ({does}): {name}", ours, "messages/s", _PEER, theirs)

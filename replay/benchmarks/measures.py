@@ -47,7 +47,6 @@ def _compare(name: str, messages: Messages, quick: bool) -> Iterator[Result]:
         "pairs/s",
         "NetworKit, aa alone",
         size / best_seconds(lambda: index.runOn(pairs), 5),
-        "≥ 2",
     )
 
     every_local = partial(model.measures_many, src, dst, names="local")
@@ -66,5 +65,6 @@ def _compare(name: str, messages: Messages, quick: bool) -> Iterator[Result]:
         )
         result = Result(f"{measure}: {name}", count / seconds, "pairs/s")
         if measure == "rwr":
-            result = result._replace(peer="networkx", theirs=few / best_seconds(pageranks, 1))
+            peer = "networkx, PageRank from each end"
+            result = result._replace(peer=peer, theirs=few / best_seconds(pageranks, 1))
         yield result

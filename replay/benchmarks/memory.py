@@ -22,12 +22,12 @@ def run(quick: bool) -> Iterator[Result]:
     copies = 20 if quick else 1000
     ours, theirs = _apart(_our_bytes, copies), _apart(_their_bytes, min(copies, 100))
     work = f"a directed pair, at {copies:,} times CollegeMsg's size"
-    yield Result(work, ours, "bytes", "networkx DiGraph", theirs, "≤ 0.33")
+    yield Result(work, ours, "bytes", "networkx DiGraph", theirs)
 
     size = 1_000_000 if quick else 10_000_000
-    halfway, end = _apart(_endless, size)
-    work = f"after {size:,} messages with turnover and retention"
-    yield Result(work, end / 1e6, "MB", "halfway", halfway / 1e6, "≤ 1.1")
+    first_half, second_half = _apart(_endless, size)
+    work = f"peak in the second half of {size:,} messages, with turnover and retention"
+    yield Result(work, second_half / 1e6, "MB", "the peak in the first half", first_half / 1e6)
 
 
 def _apart(work: Callable[[int], Any], size: int) -> Any:

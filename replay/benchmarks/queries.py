@@ -13,6 +13,7 @@ from replay.benchmarks.streams import real_streams, simulated
 from streamlp import LinkPredictor
 from streamlp.stream.messages import Messages
 
+_PEER = "networkx, Adamic-Adar within two steps"
 _PEER_QUERIES = 50
 
 
@@ -51,10 +52,10 @@ def _recommend(name: str, messages: Messages, model: LinkPredictor, count: int) 
     ]
     ours = len(senders) / best_seconds(lambda: [model.recommend(src) for src in senders], 1)
     theirs = len(senders) / best_seconds(lambda: [_two_steps(graph, src) for src in senders], 1)
-    yield Result(f"recommend: {name}", ours, "calls/s", "networkx", theirs, "≥ 10")
+    yield Result(f"recommend: {name}", ours, "calls/s", _PEER, theirs)
     yield Result(
         f"recommend's hits@10: {name}",
-        *(hits["ours"] / count, "", "scoring every node", hits["all"] / count, "≥ 0.98"),
+        *(hits["ours"] / count, "", "scoring every node", hits["all"] / count),
     )
     yield Result(f"senders whose scores sum to 1 ± 0.2: {name}", 100 * hits["sums"] / count, "%")
 

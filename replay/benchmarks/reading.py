@@ -39,7 +39,7 @@ def run(quick: bool) -> Iterator[Result]:
             reading = _reading_seconds(path)
             replay = replay or _replay_seconds(path)
             work = f"read and sort {size:,} rows: {kind}"
-            yield Result(work, reading, "s", "their replay", replay, "≤ 0.33")
+            yield Result(work, reading, "s", "replaying those rows", replay)
 
 
 def _reading_seconds(path: Path) -> float:

@@ -58,7 +58,7 @@ def throughput(kafka: Deployment, messages: Messages, others: ProcessPoolExecuto
     service.end()
     ours, theirs = (steady_rate(kafka.cluster, t, messages.size) for t in (kafka.output, copies))
     peer = "kafka-python copying the records"
-    return Result("serve, on a backlog", ours, "messages/s", peer, theirs, "≥ 0.7")
+    return Result("serve, on a backlog", ours, "messages/s", peer, theirs)
 
 
 def copy(cluster: KafkaCluster, source: str, target: str, count: int) -> None:
