@@ -7,8 +7,11 @@ from streamlp.classifiers.named import named_classifier
 from streamlp.classifiers.neural import NeuralClassifier
 from streamlp.classifiers.plugin import RiverClassifier
 from streamlp.compiled import Array
-from streamlp.features.block import FeatureRows
-from streamlp.features.scaling import Feature
+from streamlp.features.block import LEARN, FeatureRows
+from streamlp.features.scaling import Feature, scaled, scaling_of
+
+# What a classifier of one's own needs.
+__all__ = ["LEARN", "Classifier", "NeuralClassifier", "scaled", "scaling_of"]
 
 
 @runtime_checkable
