@@ -29,7 +29,7 @@ def learned(service: Command) -> int:
 def disturb(
     kafka: Deployment, broker: Broker, size: int, kills: int, restarts: int, chance: random.Random
 ) -> tuple[Command, list[float]]:
-    """The last copy of the service, and the seconds from each start to being ready."""
+    """The last replica, and the seconds from each start to being ready."""
     blows = ["kill"] * kills + ["restart"] * restarts
     chance.shuffle(blows)
     service, recoveries = kafka.serve().ready(), []

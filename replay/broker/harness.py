@@ -105,7 +105,7 @@ class Reader:
 
 
 class Deployment:
-    """Fresh topics and a state folder, and the copies of a service that run on them."""
+    """Fresh topics and a state folder, and the replicas of a service that run on them."""
 
     def __init__(self, brokers: str, folder: Path, partitions: int = 1) -> None:
         self.cluster = KafkaCluster(brokers)
@@ -117,16 +117,16 @@ class Deployment:
         self.admin = self.cluster.admin()
         ensure_topic(self.admin, self.topic, partitions)
         self.producer = self.cluster.producer(linger_ms=0)
-        self._copies: list[Command] = []
+        self._replicas: list[Command] = []
         self._readers: dict[str, Reader] = {}
 
     def serve(self, *options: Any, **launch: Any) -> Command:
-        """Starts a copy. Later options override the deployment's own."""
+        """Starts a replica. Later options override the deployment's own."""
         where = ["--brokers", self.cluster.brokers, "--state", self.state]
         topics = ["--topic", self.topic, "--output-topic", self.output]
-        log = self.folder / f"copy-{len(self._copies)}.log"
-        self._copies.append(Command(["serve", *where, *topics, *options], log, **launch))
-        return self._copies[-1]
+        log = self.folder / f"replica-{len(self._replicas)}.log"
+        self._replicas.append(Command(["serve", *where, *topics, *options], log, **launch))
+        return self._replicas[-1]
 
     def play(self, messages: Messages, graph: str | None = None) -> None:
         list(produce(paced([messages], None, Event()), self.cluster, self.topic, graph=graph))
@@ -144,8 +144,8 @@ class Deployment:
         return self._readers[suffix]
 
     def close(self) -> None:
-        for copy in self._copies:
-            copy.end(signal.SIGKILL)
+        for replica in self._replicas:
+            replica.end(signal.SIGKILL)
         for reader in self._readers.values():
             reader.consumer.close()
         self.producer.close()

@@ -12,13 +12,18 @@ from streamlp.cli.options.reading import Reading, Source, open_log, with_reading
 def produce(
     file: Source,
     brokers: kafka.Brokers,
-    topic: Annotated[str, typer.Option(metavar="NAME", help="Created if it is missing.")],
+    topic: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="The topic to write to. It is created if it is missing."),
+    ],
     reading: Reading,
     speed: Annotated[
         float | None,
         typer.Option(help="Seconds of the log to a second, as in 3600. Default: all at once."),
     ] = None,
-    partitions: Annotated[int, typer.Option(min=1, help="Of a topic that is created.")] = 1,
+    partitions: Annotated[
+        int, typer.Option(min=1, help="How many partitions a new topic gets.")
+    ] = 1,
     graph: Annotated[
         str | None, typer.Option(metavar="KEY", help="Each record's key, and its `graph` field.")
     ] = None,

@@ -26,7 +26,10 @@ def serve(
     output_topic: Annotated[str, typer.Option(metavar="NAME", help="The topic of predictions.")],
     state: Annotated[Path, typer.Option(metavar="DIR", help="The folder for checkpoints.")],
     dead_letter_topic: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: OUTPUT-TOPIC.rejected.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The topic for bad records. Default: OUTPUT-TOPIC.rejected."
+        ),
     ] = None,
     top_k: Annotated[
         int,
@@ -42,12 +45,15 @@ def serve(
     graph_key: Annotated[
         str | None, _records(metavar="NAME", help="Keep a graph for each value of this field.")
     ] = None,
-    time_unit: Annotated[str, _records(metavar="UNIT", help="ns, us, ms, s, min, h, d...")] = "s",
+    time_unit: Annotated[
+        str, _records(metavar="UNIT", help="Of numeric times: ns, us, ms, s, min, h, d, w or y.")
+    ] = "s",
     record_time: Annotated[
         bool, _records("--record-time", help="Take each record's Kafka timestamp as its time.")
     ] = False,
     future_margin: Annotated[
-        str, _records(metavar="TIME", help="Set aside records dated further ahead than this.")
+        str,
+        _records(metavar="TIME", help="Records dated further ahead than this are dead letters."),
     ] = "5min",
     grace: Annotated[
         str, _order(metavar="TIME", help="How far a partition's times may be out of order.")
@@ -79,19 +85,28 @@ def serve(
     self_links: shared.SelfLinks = False,
     retention: Annotated[
         str | None,
-        _model(metavar="PERIOD", help=f"{shared.RETENTION_HELP} It stays until changed, or none."),
+        _model(
+            metavar="PERIOD",
+            help=f"{shared.RETENTION_HELP} It holds until it is changed; none switches it off.",
+        ),
     ] = None,
     seed: shared.Seed = None,
     port: Annotated[
         int | None,
         _http(min=0, max=65535, metavar="N", help="Serve the API and the live page here."),
     ] = None,
-    host: Annotated[str, _http(metavar="ADDRESS", help="Any other needs a token.")] = "127.0.0.1",
+    host: Annotated[
+        str,
+        _http(
+            metavar="ADDRESS",
+            help="The address to listen on. One that other machines can reach needs a token.",
+        ),
+    ] = "127.0.0.1",
     token_file: Annotated[
-        Path | None, _http(metavar="FILE", help="Holds the token; or set STREAMLP_TOKEN.")
+        Path | None, _http(metavar="FILE", help="A file with the API token. Or set STREAMLP_TOKEN.")
     ] = None,
     advertise: Annotated[
-        str | None, _http(metavar="URL", help="Where clients reach this copy.")
+        str | None, _http(metavar="URL", help="The URL at which clients reach this replica.")
     ] = None,
     tls: kafka.Tls = None,
     ca_file: kafka.CaFile = None,

@@ -1,7 +1,6 @@
 """Turning a shard's input records into the messages of its graphs, or into dead letters."""
 
 import logging
-import math
 import time
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -9,12 +8,12 @@ from typing import Any
 from streamlp.service.context import Context
 from streamlp.service.kafka.outputs import Output
 from streamlp.service.state.messages import ONLY_GRAPH, Message
-from streamlp.service.state.shard import STEP_MESSAGES
+from streamlp.service.state.shard import ENTRY_MESSAGES
+from streamlp.service.state.throttle import Throttle
 
 log = logging.getLogger(__name__)
 
 MOST_GRAPHS = 10_000  # of one partition
-_WARNING_SECONDS = 10.0
 
 
 class Admission:
@@ -22,22 +21,25 @@ class Admission:
         self._context = context
         self._shard = shard
         self._graphs = graphs
-        self._warned = -math.inf
+        self._warnings = Throttle(10.0)
 
     def take(self, records: Iterable[Any]) -> tuple[dict[str, list[Message]], list[Output]]:
-        """Each graph's messages, and the dead letters, of as many records as fill a step."""
+        """Each graph's messages, and the dead letters, of as many records as fill an entry."""
         parse = self._context.settings.format.parse
         arrived: dict[str, list[Message]] = {}
         keys = {ONLY_GRAPH: ONLY_GRAPH}  # by spelling
-        letters, room = [], STEP_MESSAGES
+        letters, room = [], ENTRY_MESSAGES
         for record in records:
             try:
                 spelling, messages = parse(record, time.time())
                 if spelling not in keys:
                     keys[spelling] = self._admit(spelling, arrived)
             except ValueError as cause:
-                letters.append(self._context.dead_letters.dead_letter(record, str(cause)))
-                self._warn(record, cause)
+                outlet = self._context.dead_letters
+                letters.append(outlet.dead_letter(record, str(cause)))
+                if self._warnings.allows():
+                    place = f"offset {record.offset} of partition {record.partition}"
+                    log.warning("Dead letter in %s: %s: %s", outlet.topic, place, cause)
                 room -= 1
             else:
                 arrived.setdefault(keys[spelling], []).extend(messages)
@@ -63,9 +65,3 @@ class Admission:
                 " Adding partitions also moves keys"
             )
         return key
-
-    def _warn(self, record: Any, cause: ValueError) -> None:
-        if time.monotonic() - self._warned > _WARNING_SECONDS:
-            self._warned = time.monotonic()
-            topic, place = self._context.dead_letters.topic, (record.offset, record.partition)
-            log.warning("Set aside in %s: offset %d of partition %d: %s", topic, *place, cause)

@@ -1,28 +1,43 @@
-"""What all the shards of one copy of the service share."""
+"""What all the shards of one replica share: its settings, its state folder and its topics."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from kafka import KafkaAdminClient
 
 from streamlp.alerts import AlertBudget
 from streamlp.model.predictor import LinkPredictor
+from streamlp.service.kafka.clients import Topic
+from streamlp.service.kafka.interface import Admin
 from streamlp.service.kafka.outputs import Outlet
+from streamlp.service.kafka.topics import JOURNAL_CONFIGS, OUTPUT_CONFIGS, own_topic
 from streamlp.service.settings import Settings
-from streamlp.service.state.folder import StateFolder
+from streamlp.service.state.folder import MODEL_SETTINGS, StateFolder
 from streamlp.service.state.graph_keys import GraphKeys
 from streamlp.service.state.live_graph import LiveGraph
 
 
-class Context(NamedTuple):
-    settings: Settings
-    model: dict[str, Any]  # the arguments of a new LinkPredictor, as the state folder has them
-    state: StateFolder
-    keys: GraphKeys
-    admin: KafkaAdminClient
-    predictions: Outlet
-    dead_letters: Outlet
-    address: str | None
+class Context:
+    def __init__(self, settings: Settings, state: StateFolder, admin: Admin, topic: Topic) -> None:
+        """Refuses a state folder or topics that do not fit, and creates any missing topics."""
+        self.settings, self.state, self.admin, self.topic = settings, state, admin, topic
+        topics = settings.topics
+        purpose = {
+            "--topic": topics.input,
+            "--output-topic": topics.output,
+            "--graph-key": settings.format.graph,
+            "the input topic's id": topic.id,
+            MODEL_SETTINGS: settings.model,
+            # Repeating the journal may load a graph from it again.
+            "the --from-snapshot backfill": settings.backfill and settings.backfill.fingerprint,
+        }
+        self._model = state.check_purpose(purpose)[MODEL_SETTINGS]
+        shards = topic.partitions if settings.many_graphs else 1
+        self.predictions, self.dead_letters = (
+            Outlet(name, own_topic(admin, name, shards, OUTPUT_CONFIGS).partitions)
+            for name in (topics.output, topics.dead_letters)
+        )
+        own_topic(admin, topics.journal, shards, JOURNAL_CONFIGS)
+        if settings.retention:
+            state.retention = settings.retention
+        self.keys = GraphKeys(state, settings.backfill)
 
     def new_graph(self, key: str) -> LiveGraph:
         """A graph as it is before its first record."""
@@ -32,7 +47,7 @@ class Context(NamedTuple):
             return self.load(amended if amended.exists() else settings.backfill.snapshot(key))
         if settings.snapshot:
             return self.load(settings.snapshot)
-        return LiveGraph(LinkPredictor(**self.model), AlertBudget(settings.alert_budget))
+        return LiveGraph(LinkPredictor(**self._model), AlertBudget(settings.alert_budget))
 
     def load(self, path: Path) -> LiveGraph:
         return LiveGraph.load(path, self.settings.alert_budget, self.settings.allow_pickle)

@@ -1,4 +1,4 @@
-"""One copy of the Kafka service: which shards it runs, and where a query should go."""
+"""One replica of the Kafka service: which shards it runs, and where a query should go."""
 
 import logging
 import math
@@ -16,14 +16,13 @@ from streamlp.service.kafka.clients import Topic, find_topic
 from streamlp.service.kafka.failures import plain_errors, riding_out_trouble
 from streamlp.service.kafka.journal import Superseded
 from streamlp.service.kafka.membership import Membership
-from streamlp.service.kafka.outputs import Outlet
-from streamlp.service.kafka.topics import JOURNAL_CONFIGS, OUTPUT_CONFIGS, own_topic, widen_journal
+from streamlp.service.kafka.topics import widen_journal
 from streamlp.service.settings import Settings
-from streamlp.service.state.folder import MODEL_SETTINGS, StateFolder
-from streamlp.service.state.graph_keys import GraphKeys
+from streamlp.service.state.folder import StateFolder
 from streamlp.service.state.live_graph import LiveGraph, share_ranking_time, warm_up
 from streamlp.service.state.messages import ONLY_GRAPH
 from streamlp.service.state.shard import Forget
+from streamlp.service.state.throttle import Throttle
 from streamlp.service.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -31,7 +30,7 @@ log = logging.getLogger(__name__)
 STOP_SECONDS = 25.0  # within the 30 that Kubernetes allows by default
 _TICK_SECONDS = 0.2
 _TOPIC_CHECK_SECONDS = 5.0
-# A copy that has lost a shard hears the group's news first, or it would take the shard back.
+# A replica that has lost a shard hears the group's news first, or it would take the shard back.
 _RETAKE_SECONDS = 2.0
 
 
@@ -49,26 +48,29 @@ class Service:
 
     def run(self, stopping: Event, address: str | None = None) -> None:
         """Serves until `stopping` is set, then drains and saves. `address` is that of its API."""
-        self._address = address
+        settings, self._address = self._settings, address
+        cluster, topics = settings.cluster, settings.topics
         with plain_errors(), ExitStack() as resources:
-            admin = resources.enter_context(closing(self._settings.cluster.admin()))
-            topic = self._input_topic(admin)
-            self._context = context = self._prepare(admin, topic, resources)
+            admin = resources.enter_context(closing(cluster.admin()))
+            topic = find_topic(admin, topics.input)
+            if topic is None:
+                raise ValueError(f"there is no topic {topics.input!r} at {cluster.brokers}")
+            state = StateFolder(settings.state)
+            if not settings.many_graphs:
+                resources.enter_context(state.alone())
+            self._context = context = Context(settings, state, admin, topic)
             warm_up()
             group = None
-            if self._settings.many_graphs:
-                group = resources.enter_context(
-                    closing(Membership(self._settings.cluster, self._settings.topics))
-                )
-            checked = time.monotonic()
+            if settings.many_graphs:
+                group = resources.enter_context(closing(Membership(cluster, topics)))
+            topic_checks = Throttle(_TOPIC_CHECK_SECONDS)
             try:
                 while not stopping.is_set():
                     with riding_out_trouble():
                         shards = group.shards() if group else {tuple(range(topic.partitions))}
                         if shards is not None:
                             self._run_only(shards, context)
-                        if time.monotonic() - checked > _TOPIC_CHECK_SECONDS:
-                            checked = time.monotonic()
+                        if topic_checks.allows():
                             topic = self._look_again(admin, topic)
                     share_ranking_time(self.graphs().values())
                     stopping.wait(_TICK_SECONDS)
@@ -129,15 +131,8 @@ class Service:
                 return worker
         address = context.state.address(home)
         if address in (None, self._address) or not key:
-            raise NotReady("no copy of the service that answers queries has the graph just now")
+            raise NotReady("no replica that answers queries has the graph just now")
         raise Elsewhere(str(address))
-
-    def _input_topic(self, admin: KafkaAdminClient) -> Topic:
-        name, brokers = self._settings.topics.input, self._settings.cluster.brokers
-        topic = find_topic(admin, name)
-        if topic is None:
-            raise ValueError(f"there is no topic {name!r} at {brokers}")
-        return topic
 
     def _look_again(self, admin: KafkaAdminClient, known: Topic) -> Topic:
         """The input topic with any partitions that it has gained."""
@@ -147,35 +142,6 @@ class Service:
             raise ValueError(f"the topic {self._settings.topics.input} was deleted and made anew")
         return max(topic, known)
 
-    def _prepare(self, admin: KafkaAdminClient, topic: Topic, resources: ExitStack) -> Context:
-        settings, topics = self._settings, self._settings.topics
-        state = StateFolder(settings.state)
-        if not settings.many_graphs:
-            resources.enter_context(state.alone())
-        noted = state.check_purpose(
-            {
-                "--topic": topics.input,
-                "--output-topic": topics.output,
-                "--graph-key": settings.format.graph,
-                "the input topic's id": topic.id,
-                MODEL_SETTINGS: settings.model,
-                # Repeating the journal may load a graph from it again.
-                "the --from-snapshot backfill": settings.backfill and settings.backfill.fingerprint,
-            }
-        )
-        shards = topic.partitions if settings.many_graphs else 1
-        predictions, dead_letters = (
-            Outlet(name, own_topic(admin, name, shards, OUTPUT_CONFIGS).partitions)
-            for name in (topics.output, topics.dead_letters)
-        )
-        own_topic(admin, topics.journal, shards, JOURNAL_CONFIGS)
-        if settings.retention:
-            state.retention = settings.retention
-        keys, model = GraphKeys(state, settings.backfill), noted[MODEL_SETTINGS]
-        return Context(
-            settings, model, state, keys, admin, predictions, dead_letters, self._address
-        )
-
     def _run_only(self, shards: set[tuple[int, ...]], context: Context) -> None:
         ended = [shard for shard, worker in self._workers.items() if not worker.is_alive()]
         self._stop({*ended, *self._workers.keys() - shards}, drain=False)
@@ -183,7 +149,7 @@ class Service:
             return
         for shard in shards - self._workers.keys():
             widen_journal(context.admin, self._settings.topics.journal, shard[0] + 1)
-            self._workers[shard] = Worker(context, shard)
+            self._workers[shard] = Worker(context, shard, self._address)
             self._workers[shard].start()
         self._assigned = True
 
@@ -196,9 +162,9 @@ class Service:
             worker.join(max(0.0, deadline - time.monotonic()))
         for worker in workers:
             if worker.is_alive():
-                log.warning("Left %s without a checkpoint; the journal has its steps.", worker.name)
+                log.warning("Left %s without a checkpoint; its journal is whole.", worker.name)
             elif isinstance(worker.failure, Superseded) and self._settings.many_graphs:
                 self._superseded = time.monotonic()
-                log.info("Another copy has taken %s.", worker.name)
+                log.info("Another replica has taken %s.", worker.name)
             elif worker.failure:
                 raise worker.failure

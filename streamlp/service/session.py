@@ -1,7 +1,7 @@
-"""One unbroken turn at a shard: recover it, then read, learn and commit step by step.
+"""A shard from one recovery to the next: recover it, then read, learn and commit entry by entry.
 
-One step is read while the step before it is learned and the one before that is committed. So
-memory runs ahead of the journal, and after any failure the session is thrown away: a new one
+One journal entry is read while the one before it is learned and the one before that is committed.
+So memory runs ahead of the journal, and after any failure the session is thrown away: a new one
 starts from what was committed.
 """
 
@@ -9,20 +9,21 @@ import logging
 import time
 from contextlib import ExitStack, closing
 
-from kafka import KafkaConsumer, TopicPartition, errors
+from kafka import TopicPartition, errors
 
 from streamlp.service.admission import Admission
 from streamlp.service.context import Context
 from streamlp.service.kafka.background import Background
-from streamlp.service.kafka.clients import find_topic
 from streamlp.service.kafka.intake import Intake
-from streamlp.service.kafka.journal import Journal, first_step
+from streamlp.service.kafka.interface import Consumer, Offsets
+from streamlp.service.kafka.journal import Journal, first_entry
 from streamlp.service.kafka.outputs import Output
 from streamlp.service.state.folder import Checkpoint, ShardFolder
 from streamlp.service.state.formats import unpack
 from streamlp.service.state.messages import ONLY_GRAPH, Message, columns
-from streamlp.service.state.shard import Forget, Shard, Step
+from streamlp.service.state.shard import Forget, JournalEntry, Shard
 from streamlp.service.state.skew import SkewWatch
+from streamlp.service.state.throttle import Throttle
 from streamlp.service.state.tombstones import uncovered
 
 log = logging.getLogger(__name__)
@@ -44,13 +45,14 @@ class Session:
         self._settings = settings = context.settings
         self._number = partitions[0]
         self._folder = folder
-        self._busy = False  # whether the last step released messages, and the next one may too
-        self._probed = self._trim_tried = self._saved = -float("inf")
+        self._busy = False  # whether the last entry released messages, and the next one may too
+        self._probed = self._saved = -float("inf")
+        self._trim_retries = Throttle(_TRIM_SECONDS)
         self._learning_seconds = self._saving_seconds = 0.0
-        self._unsaved_steps = 0
+        self._unsaved_entries = 0
         self._learner = Background()
         self._covered = 0  # the journal offset of the last checkpoint
-        self.untrimmed: errors.KafkaError | None = None  # why the steps before that are still there
+        self.untrimmed: errors.KafkaError | None = None  # why older entries are still there
         self.skew = SkewWatch()
         self.shard = Shard(context.new_graph, settings.watermarks)
         self._admission = Admission(context, self._number, self.shard.graphs)
@@ -60,20 +62,20 @@ class Session:
             clients.enter_context(closing(cluster.consumer(isolation_level=level)))
             for level in ("read_committed", "read_uncommitted")
         )
-        start = first_step(prober, topics, self._number, folder.checkpoint)
+        start = first_entry(prober, topics, self._number, folder.checkpoint)
         if folder.checkpoint:
             self._restore(folder.checkpoint)
         else:
             self._begin(consumer, partitions)
 
         self._journal = clients.enter_context(closing(Journal(cluster, topics, self._number)))
-        for step in self._journal.steps(start):
-            self.shard.repeat(step)
+        for entry in self._journal.entries(start):
+            self.shard.repeat(entry)
         for key in self.shard.graphs.keys() - {ONLY_GRAPH}:
             context.keys.register(key)  # a folder of format 1 has no spellings
         if (retention := context.state.retention) != self.shard.retention:
-            self.shard.receive(step := Step(retention=retention))
-            self._journal.append(step, [])
+            self.shard.receive(entry := JournalEntry(retention=retention))
+            self._journal.append(entry, [])
         places = [TopicPartition(topics.input, partition) for partition in partitions]
         self.shard.positions = _by_number(consumer.beginning_offsets(places)) | self.shard.positions
         self.save()  # also finishes a forget that a crash cut short
@@ -86,7 +88,7 @@ class Session:
             settings.skip_lost,
         )
 
-    def step(self, forgets: list[Forget]) -> list[bool]:
+    def advance(self, forgets: list[Forget]) -> list[bool]:
         """Reads what has come and learns what is due. Says if each id to forget was there.
 
         When it returns the forgets are saved, and out of the journal unless that is `untrimmed`.
@@ -100,19 +102,19 @@ class Session:
         records = self.intake.records(wait, self.shard.full_partitions())
         arrived, letters = self._admission.take(records)
         arrived = uncovered(arrived, self.shard.tombstones)
-        step = Step(rejected=len(letters), arrived=arrived, forgotten=forgets)
-        step.moved = self.shard.moves(arrived)
-        step.positions = dict(self.intake.positions.items() - self.shard.positions.items())
-        step.epochs = dict(self.intake.epochs.items() - self.shard.epochs.items())
+        entry = JournalEntry(rejected=len(letters), arrived=arrived, forgotten=forgets)
+        entry.moved = self.shard.moves(arrived)
+        entry.positions = dict(self.intake.positions.items() - self.shard.positions.items())
+        entry.epochs = dict(self.intake.epochs.items() - self.shard.epochs.items())
         if forgets:
             self._learner.wait()
-            step.tombstones = [self.shard.tombstone(one, self.intake.unread) for one in forgets]
-        found, read_until = self.shard.receive(step), self.intake.read_until
-        self._release(step, letters, read_until)
+            entry.tombstones = [self.shard.tombstone(one, self.intake.unread) for one in forgets]
+        found, read_until = self.shard.receive(entry), self.intake.read_until
+        self._release(entry, letters, read_until)
         self.skew.note(self.shard.skew(read_until), self.shard.held, time.monotonic())
         if forgets or self._checkpoint_due():
             self.save()
-        elif self.untrimmed and time.monotonic() - self._trim_tried > _TRIM_SECONDS:
+        elif self.untrimmed and self._trim_retries.allows():
             self._trim()
         return found
 
@@ -122,7 +124,7 @@ class Session:
         self.intake.probe()
         if self.intake.answered > asked and not self.intake.lag:
             while self.shard.held:
-                self._release(Step(), [], read_until={})
+                self._release(JournalEntry(), [], read_until={})
 
     def save(self) -> None:
         self._learner.wait()
@@ -131,7 +133,7 @@ class Session:
         self._context.state.drop_amended(self._folder.save(self.shard, offset).snapshots)
         self._saved = time.monotonic()
         self._saving_seconds = self._saved - began
-        self._learning_seconds = self._unsaved_steps = 0
+        self._learning_seconds = self._unsaved_entries = 0
         self._covered = offset
         self._trim()
 
@@ -142,23 +144,19 @@ class Session:
             self.untrimmed = None
         except errors.KafkaError as error:
             if not self.untrimmed:
-                log.warning("Cannot delete old steps from the journal, and will retry: %s", error)
+                log.warning("Cannot trim the journal, and will retry: %s", error)
             self.untrimmed = error
-        self._trim_tried = time.monotonic()
 
-    def _begin(self, consumer: KafkaConsumer, partitions: tuple[int, ...]) -> None:
-        """Saves a new shard before its first step, so that no recovery needs an outside file."""
-
-        def skipped() -> dict[int, int]:
-            """Of every shard, since one that begins later must not skip what came meanwhile."""
-            name = self._settings.topics.input
-            topic = find_topic(self._context.admin, name) if self._settings.skip_backlog else None
-            places = [TopicPartition(name, p) for p in range(topic.partitions if topic else 0)]
-            return _by_number(consumer.end_offsets(places)) if places else {}
-
+    def _begin(self, consumer: Consumer, partitions: tuple[int, ...]) -> None:
+        """Saves a new shard before its first entry, so that no recovery needs an outside file."""
         if not self._settings.many_graphs:
             self.shard.graph(ONLY_GRAPH)
-        starts = self._context.state.starts(skipped)
+        # Of every shard, since one that begins later must not skip what came meanwhile.
+        skipped = range(self._context.topic.partitions if self._settings.skip_backlog else 0)
+        places = [TopicPartition(self._settings.topics.input, partition) for partition in skipped]
+        starts = self._context.state.starts(
+            _by_number(consumer.end_offsets(places)) if places else {}
+        )
         self.shard.positions = {p: starts[p] for p in partitions if p in starts}
         self._folder.save(self.shard, 0)
 
@@ -167,28 +165,32 @@ class Session:
             self.shard.graphs[key] = self._context.load(self._folder.path / name)
         self.shard.receive(unpack(checkpoint.rest))
 
-    def _release(self, step: Step, letters: list[Output], read_until: dict[int, float]) -> None:
-        step.released = self.shard.due(read_until)
-        self._busy = bool(step.released)
-        if step != Step():
-            self._unsaved_steps += 1
-            due = {key: self.shard.release(key, count) for key, count in step.released.items()}
-            self._learner.start(self._learn, step, due, letters)
+    def _release(
+        self, entry: JournalEntry, letters: list[Output], read_until: dict[int, float]
+    ) -> None:
+        entry.released = self.shard.due(read_until)
+        self._busy = bool(entry.released)
+        if entry != JournalEntry():
+            self._unsaved_entries += 1
+            due = {key: self.shard.release(key, count) for key, count in entry.released.items()}
+            self._learner.start(self._learn, entry, due, letters)
 
-    def _learn(self, step: Step, due: dict[str, list[Message]], outputs: list[Output]) -> None:
+    def _learn(
+        self, entry: JournalEntry, due: dict[str, list[Message]], outputs: list[Output]
+    ) -> None:
         began = time.monotonic()
         for key, messages in due.items():
             verdicts = self.shard.graphs[key].learn(columns(messages), self._settings.top_k)
             outputs += self._context.predictions.predictions(key, messages, verdicts)
         self._learning_seconds += time.monotonic() - began
-        self._journal.append(step, outputs)
+        self._journal.append(entry, outputs)
 
     def _checkpoint_due(self) -> bool:
         age = time.monotonic() - self._saved
-        if not self._unsaved_steps or age * _SAVING_SHARE < self._saving_seconds:
+        if not self._unsaved_entries or age * _SAVING_SHARE < self._saving_seconds:
             return False
         return self._learning_seconds > _REDO_SECONDS or age > self._settings.checkpoint_every
 
 
-def _by_number(offsets: dict[TopicPartition, int]) -> dict[int, int]:
+def _by_number(offsets: Offsets) -> dict[int, int]:
     return {place.partition: offset for place, offset in offsets.items()}

@@ -24,12 +24,13 @@ _STEADY_SECONDS = 10.0  # a session that fails sooner has not got over the troub
 
 
 class Worker(Thread):
-    def __init__(self, context: Context, partitions: tuple[int, ...]) -> None:
+    def __init__(self, context: Context, partitions: tuple[int, ...], address: str | None) -> None:
         super().__init__(name=f"shard-{partitions[0]}", daemon=True)
         self.session: Session | None = None  # None while it recovers
         self.failure: BaseException | None = None
         self._context = context
         self._partitions = partitions
+        self._address = address
         self._forgets: SimpleQueue[tuple[Forget, Future[bool]]] = SimpleQueue()
         self._stopping = Event()
         self._drain = False
@@ -58,7 +59,7 @@ class Worker(Thread):
 
     def run(self) -> None:
         try:
-            folder = self._context.state.take(self._partitions[0], self._context.address)
+            folder = self._context.state.take(self._partitions[0], self._address)
             try:
                 self._keep_running(folder)
             except (OSError, ValueError):
@@ -80,7 +81,7 @@ class Worker(Thread):
         began = time.monotonic()
         try:
             while self._goes_on(folder):
-                self._step(session)
+                self._advance(session)
                 if time.monotonic() - began > _STEADY_SECONDS:
                     self._failures = 0
             if self._drain:
@@ -95,10 +96,10 @@ class Worker(Thread):
             raise Superseded
         return not self._stopping.is_set()
 
-    def _step(self, session: Session) -> None:
+    def _advance(self, session: Session) -> None:
         requests = [self._forgets.get() for _ in range(self._forgets.qsize())]
         try:
-            found = session.step([forget for forget, _ in requests])
+            found = session.advance([forget for forget, _ in requests])
         except BaseException:
             for _, done in requests:
                 done.cancel()

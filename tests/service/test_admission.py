@@ -6,7 +6,7 @@ from streamlp.service.kafka.parsing import MOST_RECIPIENTS, RecordFormat
 from tests.service.expected import message
 
 
-def test_a_step_is_filled_by_messages_and_not_by_records():
+def test_an_entry_is_filled_by_messages_and_not_by_records():
     value = json.dumps(message("a", list(range(MOST_RECIPIENTS)), 1)).encode()
     records = (SimpleNamespace(value=value, partition=0, offset=offset) for offset in range(600))
     context = SimpleNamespace(settings=SimpleNamespace(format=RecordFormat()))

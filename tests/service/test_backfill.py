@@ -13,12 +13,12 @@ def test_graphs_go_on_from_their_history_across_a_kill(deploy, stream, tmp_path)
     kafka = deploy()
     options = ("--graph-key", "graph", "--from-snapshot", tmp_path / "filled")
 
-    for turn, messages in enumerate(halves(later)):
+    for run, messages in enumerate(halves(later)):
         for key in ("../north", "south"):
             kafka.play(messages, graph=key)
-        copy = kafka.serve(*options)
-        kafka.reader().at_least(2 * (later.size if turn else messages.size))
-        copy.end(signal.SIGKILL)
+        replica = kafka.serve(*options)
+        kafka.reader().at_least(2 * (later.size if run else messages.size))
+        replica.end(signal.SIGKILL)
 
     north, south = LinkPredictor(seed=4), LinkPredictor(seed=4)
     north.learn_many(*history)

@@ -57,7 +57,7 @@ def test_a_kill_loses_and_doubles_nothing(deploy, stream, point):
 def test_recovery_repeats_the_clock_s_decisions_even_if_it_is_itself_killed(deploy):
     kafka = deploy()
     service = kafka.serve().ready()
-    # A flush splits a timestamp, a message is late, and one is set aside.
+    # A flush splits a timestamp, a message is late, and one is a dead letter.
     for count, time in enumerate([100, 100, 50], 1):
         kafka.send(message("a", "b", 9e9), message("a", "bc"[count % 2], time))
         kafka.reader().at_least(count)
@@ -110,7 +110,7 @@ def test_a_forget_that_a_kill_cuts_short_is_finished_by_the_recovery(deploy):
     assert not files_with("secret", kafka.state)
 
 
-def test_a_second_copy_corrupts_nothing(deploy, stream, tmp_path):
+def test_a_second_replica_corrupts_nothing(deploy, stream, tmp_path):
     kafka = deploy(partitions=2)
     first, second = halves(stream)
     kafka.play(first)
@@ -119,7 +119,7 @@ def test_a_second_copy_corrupts_nothing(deploy, stream, tmp_path):
 
     same_folder, new_folder = kafka.serve(), kafka.serve("--state", tmp_path / "new")
     assert same_folder.end(None) == new_folder.end(None) == 1
-    assert "another copy of the service is using" in same_folder.log
+    assert "another replica is using" in same_folder.log
     assert "another state folder" in new_folder.log
 
     # A copy of the folder, as on another machine, is entitled to take over.
@@ -129,7 +129,7 @@ def test_a_second_copy_corrupts_nothing(deploy, stream, tmp_path):
     successor = kafka.serve("--state", tmp_path / "copied").ready()
     original.process.send_signal(signal.SIGCONT)
     assert original.end(None) == 1
-    assert "another copy of the service has taken over" in original.log
+    assert "another replica has taken over" in original.log
 
     kafka.reader().at_least(stream.size)
     assert successor.end() == 0
@@ -171,13 +171,13 @@ def test_retention_is_set_on_a_snapshot_recovered_from_the_journal_and_switched_
     assert killed.end(None) == -signal.SIGKILL
     (kafka.state / "retention").unlink()  # so that only the journal has it
 
-    for turn, (options, retention) in enumerate([([], "60s"), (["--retention", "none"], None)], 1):
-        kafka.send(message("c", "d", 100**turn), message("e", "f", 100**turn + 1))
+    for run, (options, retention) in enumerate([([], "60s"), (["--retention", "none"], None)], 1):
+        kafka.send(message("c", "d", 100**run), message("e", "f", 100**run + 1))
         service = kafka.serve(*options)
-        predictions = kafka.reader().at_least(2 * turn)[-2:]
+        predictions = kafka.reader().at_least(2 * run)[-2:]
         assert service.end() == 0
         model.retention = retention
-        expected = model.process_many(["c", "e"], ["d", "f"], [100**turn, 100**turn + 1])
+        expected = model.process_many(["c", "e"], ["d", "f"], [100**run, 100**run + 1])
         assert [prediction["score"] for prediction in predictions] == expected.tolist()
         saved = LinkPredictor.load(*kafka.state.rglob("*.snapshot"))
         assert (saved.retention, saved.ids.names) == (retention, ["c", "d", "e", "f"])

@@ -1,4 +1,4 @@
-"""A graph for each key, shared among several copies of the service."""
+"""A graph for each key, shared among several replicas."""
 
 import json
 import signal
@@ -14,12 +14,12 @@ from tests.service.expected import AUTHORISED, WITH_TOKEN, halves, message, undi
 KEYS = ["north", "south", "east", "west", "../up", "<down>"]
 
 
-def graphs_of(copy):
-    status = copy.status()
+def graphs_of(replica):
+    status = replica.status()
     return set(status["graphs"]) if status.get("ready") else set()
 
 
-def test_two_copies_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, stream):
+def test_two_replicas_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, stream):
     kafka = deploy(partitions=4)
     streams = {key: stream.take(slice(i, None, len(KEYS))) for i, key in enumerate(KEYS)}
 
@@ -68,7 +68,7 @@ def test_two_copies_join_one_is_killed_and_each_graph_is_as_if_alone(deploy, str
         assert verdicts(p for p in predictions if p["graph"] == key) == undisturbed(messages)
 
 
-def test_a_frozen_copy_that_wakes_doubles_nothing_and_joins_again(deploy, stream):
+def test_a_frozen_replica_that_wakes_doubles_nothing_and_joins_again(deploy, stream):
     kafka = deploy(partitions=2)
     before, after = halves(stream)
     sleeper, other = (kafka.serve("--graph-key", "graph") for _ in range(2))

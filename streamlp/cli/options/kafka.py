@@ -22,10 +22,16 @@ def _login(*names: str, **settings: Any) -> Any:
 
 
 Brokers = Annotated[
-    str, typer.Option(metavar="HOST:PORT", envvar="STREAMLP_BROKERS", help="With commas between.")
+    str,
+    typer.Option(
+        metavar="HOST:PORT",
+        envvar="STREAMLP_BROKERS",
+        help="The addresses of brokers, with commas between them.",
+    ),
 ]
 Tls = Annotated[
-    bool | None, _login("--tls/--no-tls", help="On by default with any option of this group.")
+    bool | None,
+    _login("--tls/--no-tls", help="Encrypt. On by default with any other option of this group."),
 ]
 CaFile = Annotated[
     Path | None, _login(exists=True, dir_okay=False, help="Certificates to trust, as PEM.")
@@ -36,7 +42,8 @@ CertFile = Annotated[
 Sasl = Annotated[Mechanism | None, _login(case_sensitive=False, help="The SASL mechanism.")]
 User = Annotated[str | None, _login(metavar="NAME", help="The SASL user.")]
 PasswordFile = Annotated[
-    Path | None, _login(dir_okay=False, help="Holds the password; or set STREAMLP_KAFKA_PASSWORD.")
+    Path | None,
+    _login(dir_okay=False, help="A file with the password. Or set STREAMLP_KAFKA_PASSWORD."),
 ]
 
 

@@ -15,7 +15,7 @@ class Access:
     port: int
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
-    advertised: str | None = None  # the URL at which others reach this copy
+    advertised: str | None = None  # the URL at which others reach this replica
 
     def __post_init__(self) -> None:
         if self.token is None and not self.local:

@@ -127,7 +127,7 @@ def _watching_routes(backend: Backend, collector: MetricsCollector) -> APIRouter
 
     @router.get("/status")
     def status(graph: GraphKey = "") -> dict[str, Any]:
-        """What the live page shows: this copy, and one of its graphs (by default the busiest)."""
+        """What the live page shows: this replica, and one graph (by default its busiest)."""
         progress, graphs = backend.progress(), backend.graphs()
         keys = sorted(graphs, key=lambda key: -graphs[key].counts.messages)
         shown = backend.graph(graph) if graph else graphs[keys[0]] if keys else None

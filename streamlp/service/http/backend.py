@@ -12,8 +12,8 @@ class Progress(NamedTuple):
     ready: bool
     lag: int = 0  # records not yet read
     held: int = 0  # messages in reorder buffers
-    rejected: Mapping[int, int] = {}  # records set aside, by shard
-    skew: Skew | None = None  # of a partition that keeps the others' messages waiting
+    rejected: Mapping[int, int] = {}  # dead letters, by shard
+    skew: Skew | None = None  # of a partition that holds the watermark back
 
 
 class NotReady(Exception):
@@ -25,7 +25,7 @@ class UnknownGraph(Exception):
 
 
 class Elsewhere(Exception):
-    """Another copy of the service has the graph."""
+    """Another replica has the graph."""
 
     def __init__(self, address: str) -> None:
         super().__init__(f"this graph is served by {address}")
@@ -38,7 +38,7 @@ class Backend(Protocol):
     def progress(self) -> Progress: ...
 
     def graphs(self) -> dict[str, LiveGraph]:
-        """Those that this copy has now."""
+        """Those that this replica has now."""
 
     def graph(self, key: str) -> LiveGraph:
         """The graph, or one of the exceptions above."""

@@ -56,8 +56,8 @@ class MetricsCollector(Collector):
         yield GaugeMetricFamily("streamlp_held", "Messages in reorder buffers.", progress.held)
         skew = progress.skew.seconds if progress.skew else 0
         yield GaugeMetricFamily("streamlp_skew_seconds", "Of the partition waited for.", skew)
-        # Labelled, so that a count that moves to another copy does not look like a rise or a reset.
-        rejected = CounterMetricFamily("streamlp_rejected", "Records set aside.", labels=["shard"])
+        # Labelled, so that a count that moves to another replica is not taken for a rise or reset.
+        rejected = CounterMetricFamily("streamlp_rejected", "Dead letters.", labels=["shard"])
         for shard, count in progress.rejected.items():
             rejected.add_metric([str(shard)], count)
         yield rejected

@@ -1,12 +1,12 @@
 """The routes that ask a graph something, or tell it to forget."""
 
-from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, StrictInt
 
+from streamlp.model.explanation import Reason
 from streamlp.model.ids import text_of
 from streamlp.model.predictor import LinkPredictor
 from streamlp.service.http.backend import Backend
@@ -28,12 +28,6 @@ class Score(BaseModel):
     dst: str
     time: float
     score: float = Field(description="The probability that a message from `src` goes to `dst`.")
-
-
-class Reason(BaseModel):
-    feature: str
-    text: str
-    effect: float
 
 
 class Explained(Score):
@@ -126,4 +120,4 @@ def _moment(model: LinkPredictor, time: float | None) -> float:
 
 
 def _explain(model: LinkPredictor, src: str, dst: str, time: float) -> Explained:
-    return Explained(src=src, dst=dst, time=time, **asdict(model.explain(src, dst, time)))
+    return Explained(src=src, dst=dst, time=time, **vars(model.explain(src, dst, time)))

@@ -5,6 +5,7 @@ import re
 import ssl
 import time
 from dataclasses import dataclass, field
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ CONNECT_SECONDS = 5
 
 @dataclass(frozen=True)
 class KafkaCluster:
-    """Where the brokers are, and how to log in."""
+    """Where the brokers are, and how to log in. It makes the real `Clients`."""
 
     brokers: str
     tls: bool = False
@@ -31,14 +32,16 @@ class KafkaCluster:
     def admin(self) -> KafkaAdminClient:
         """Also the first contact, so it says why the brokers cannot be reached."""
         # The client raises the same timeout for every cause, and only logs the cause itself.
-        causes = _LoggedErrors()
-        logging.getLogger("kafka").addHandler(causes)
+        logged = BufferingHandler(capacity=10_000)
+        logging.getLogger("kafka").addHandler(logged)
         try:
             return KafkaAdminClient(**self._settings(), request_timeout_ms=10_000)
         except errors.KafkaTimeoutError:
-            raise ConnectionError(self._unreachable(causes.errors)) from None
+            mentioned = (item for record in logged.buffer for item in record.args or ())
+            causes = [item for item in mentioned if isinstance(item, BaseException)]
+            raise ConnectionError(self._unreachable(causes)) from None
         finally:
-            logging.getLogger("kafka").removeHandler(causes)
+            logging.getLogger("kafka").removeHandler(logged)
 
     def consumer(self, **settings: Any) -> KafkaConsumer:
         safe = {
@@ -125,15 +128,6 @@ class _RetryingClient(KafkaNetClient):
             return False
 
 
-class _LoggedErrors(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.errors: list[BaseException] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.errors += [item for item in record.args or () if isinstance(item, BaseException)]
-
-
 class Topic(NamedTuple):
     id: str  # differs from that of a deleted topic of the same name
     partitions: int
@@ -163,7 +157,7 @@ def ensure_topic(
         error = errors.for_code(result["error_code"])
         if error is errors.NoError:
             log.info("Created the topic %s.", name)
-        elif error is not errors.TopicAlreadyExistsError:  # another copy was quicker
+        elif error is not errors.TopicAlreadyExistsError:  # another replica was quicker
             task = f"create the missing topic {name}"
             raise refusal(task, "Create", error(result["error_message"]))
         admin.wait_for_topics([name])

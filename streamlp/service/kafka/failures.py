@@ -15,7 +15,7 @@ _OTHER_GROUP = "another kind of consumer is in this service's group: give it a g
 _LASTING: dict[type[Exception], str] = {
     errors.AuthorizationError: "this user lacks a right that docs/service.md lists under Topics",
     errors.CorruptRecordError: f"a record is damaged, or {_COMPACTED}",
-    errors.GroupMaxSizeReachedError: "there are more copies than the brokers' group.max.size",
+    errors.GroupMaxSizeReachedError: "there are more replicas than the brokers' group.max.size",
     errors.InconsistentGroupProtocolError: _OTHER_GROUP,
     errors.InvalidRecordError: _COMPACTED,
     errors.InvalidSessionTimeoutError: "the brokers' group.min.session.timeout.ms and"

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from kafka import KafkaConsumer, TopicPartition, errors
+from kafka import TopicPartition, errors
+
+from streamlp.service.kafka.interface import Consumer
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +24,8 @@ class Intake:
 
     def __init__(
         self,
-        consumer: KafkaConsumer,
-        prober: KafkaConsumer,
+        consumer: Consumer,
+        prober: Consumer,
         topic: str,
         positions: dict[int, int],
         epochs: dict[int, tuple[int, int]],

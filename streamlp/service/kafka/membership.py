@@ -1,4 +1,4 @@
-"""The consumer group, which only says which partitions are this copy's.
+"""The consumer group, which only says which partitions are this replica's.
 
 Safety does not rest on it: whoever opens a shard stops that shard's previous owner.
 """

@@ -1,4 +1,4 @@
-"""Input records as messages, or the cause for which they are set aside."""
+"""Input records as messages, or the cause for which they become dead letters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from streamlp.service.state.messages import ONLY_GRAPH, Message
+from streamlp.service.state.messages import ONLY_GRAPH, Message, per_recipient
 from streamlp.stream.checks import LEAST_WEIGHT, MOST_WEIGHT
+from streamlp.stream.messages import REQUIRED_FIELDS
 from streamlp.stream.spelling import BLANKS
 from streamlp.stream.times import SECONDS_PER_UNIT, TIME_LIMIT, parse_time
 
@@ -46,7 +47,7 @@ class RecordFormat:
 
     @property
     def _names(self) -> dict[str, str]:
-        roles = ("src", "dst", "time", "graph", "weight")
+        roles = (*REQUIRED_FIELDS, "graph", "weight")
         return {role: name for role in roles if (name := getattr(self, role)) is not None}
 
     @cached_property
@@ -77,22 +78,14 @@ class RecordFormat:
             if self.time is None
             else parse_time(fields.time, self.time_unit)
         )
-        if not abs(time) < TIME_LIMIT or time > now + self.future_margin:
-            raise ValueError(self._wrong_time(time))
+        if time > now + self.future_margin:
+            raise ValueError(
+                f"the time, {time:.0f} s, is more than {self.future_margin:g} s ahead of the clock:"
+                " check the sender's clock, and --time-unit"
+            )
+        if not abs(time) < TIME_LIMIT:
+            raise ValueError(f"the time is not a finite number within ±9e15 seconds: {time}")
         graph = ONLY_GRAPH if self.graph is None else str(fields.graph)
-        partition, offset, src = record.partition, record.offset, fields.src
-        weight = fields.weight or 1.0
-        if not isinstance(fields.dst, list):
-            return graph, [Message(time, partition, offset, None, src, fields.dst, weight)]
-        return graph, [
-            Message(time, partition, offset, index, src, dst, weight)
-            for index, dst in enumerate(fields.dst)
-        ]
-
-    def _wrong_time(self, time: float) -> str:
-        if not time > 0:
-            return f"the time is not a finite number within ±9e15 seconds: {time}"
-        return (
-            f"the time, {time:.0f} s, is more than {self.future_margin:g} s ahead of the clock:"
-            " check the sender's clock, and --time-unit"
-        )
+        src, dst, weight = fields.src, fields.dst, fields.weight or 1.0
+        message = Message(time, record.partition, record.offset, None, src, dst, weight)
+        return graph, per_recipient(message)

@@ -10,17 +10,12 @@ import numpy as np
 
 from streamlp.service.kafka.clients import KafkaCluster, ensure_topic
 from streamlp.service.kafka.failures import plain_errors
-from streamlp.stream.messages import Messages
+from streamlp.stream.messages import REQUIRED_FIELDS, Messages
 
 _UNCONFIRMED = 20_000  # records; the client itself would buffer without limit
-
-
-class _Record(msgspec.Struct, omit_defaults=True):
-    src: Any
-    dst: Any
-    time: float
-    weight: float = 1.0
-    graph: str | None = None
+_Record = msgspec.defstruct(
+    "Record", [*REQUIRED_FIELDS, ("weight", float, 1.0), ("graph", Any, None)], omit_defaults=True
+)
 
 
 def produce(
@@ -32,7 +27,7 @@ def produce(
 ) -> Iterator[int]:
     """Writes each piece, and yields its size. At the end, the brokers have confirmed them all.
 
-    Timestamps take turns among the partitions, and each stays in one, so that the service learns
+    Timestamps are dealt round the partitions, and each stays in one, so that the service learns
     its messages in the log's order. A graph's records go wherever its key sends them.
     """
     encode, key = msgspec.json.Encoder().encode, graph.encode() if graph else None
@@ -41,12 +36,12 @@ def produce(
             partitions = ensure_topic(admin, topic, partitions).partitions
         with closing(cluster.producer()) as producer:
             sent: deque[Any] = deque()
-            turn, newest = -1, np.nan
+            timestamp, newest = -1, np.nan
             for piece in pieces:
                 for src, dst, time, weight in zip(*(c.tolist() for c in piece), strict=True):
-                    turn, newest = turn + (time != newest), time
+                    timestamp, newest = timestamp + (time != newest), time
                     value = encode(_Record(src, dst, time, 1.0 if weight == 1 else weight, graph))
-                    partition = None if key else turn % partitions
+                    partition = None if key else timestamp % partitions
                     sent.append(producer.send(topic, value, key, partition=partition))
                 # The oldest are waited for; any others that are done are only checked.
                 while len(sent) > _UNCONFIRMED or (sent and sent[0].is_done):

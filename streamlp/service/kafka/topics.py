@@ -12,13 +12,13 @@ log = logging.getLogger(__name__)
 
 # Compaction would refuse records without a key, and keep only the last of each graph's.
 OUTPUT_CONFIGS = {"cleanup.policy": "delete"}
-# Steps are deleted once a checkpoint covers them, and must never expire before.
+# Entries are deleted once a checkpoint covers them, and must never expire before.
 JOURNAL_CONFIGS = OUTPUT_CONFIGS | {"retention.ms": "-1", "retention.bytes": "-1"}
 
 
 @dataclass(frozen=True)
 class Topics:
-    """The output topic names the service: copies with the same one are the same service."""
+    """The output topic names the service: replicas with the same one are the same service."""
 
     input: str
     output: str
@@ -63,7 +63,7 @@ def widen_journal(admin: KafkaAdminClient, name: str, partitions: int) -> None:
         return
     (result,) = admin.create_partitions({name: partitions}, raise_errors=False).results
     error = errors.for_code(result.error_code)
-    if error not in (errors.NoError, errors.InvalidPartitionsError):  # another copy was quicker
+    if error not in (errors.NoError, errors.InvalidPartitionsError):  # another replica was quicker
         task = f"give the topic {name} {partitions} partitions"
         raise refusal(task, "Alter", error(result.error_message))
 

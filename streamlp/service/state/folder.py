@@ -1,4 +1,4 @@
-"""The state folder, which several copies of the service may share.
+"""The state folder, which several replicas may share.
 
 service.json               its format, and what the folder was made for
 retention                  the latest --retention
@@ -6,7 +6,7 @@ starts.json                the offsets that --skip-backlog has passed by
 homes/<graph>              the partition that a graph's records come on
 spellings/<graph>          its key as first given, under the key's plain spelling
 amended/<graph>            a backfilled graph that has had no record, without its forgotten ids
-shard-<n>/<turn>/          one shard, in a folder that each new owner renames
+shard-<n>/<owner>/         one shard, in a folder that each new owner renames
     address                where that owner answers queries
     checkpoint.json
     <graph>-<offset>.snapshot
@@ -16,31 +16,30 @@ import fcntl
 import hashlib
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from streamlp.service.state.formats import FORMAT, StoredStep, decode, pack
-from streamlp.service.state.shard import Shard
+from streamlp.service.state.formats import FORMAT, decode, pack
+from streamlp.service.state.shard import JournalEntry, Shard
 from streamlp.utils.atomic import replacing, sync
 
 MODEL_SETTINGS = "the model settings"
 
 
 class Checkpoint(msgspec.Struct):
-    journal_offset: int  # of the first step that it does not cover
+    journal_offset: int  # of the first entry that it does not cover
     snapshots: dict[str, str]  # each graph's file
-    rest: StoredStep
+    rest: JournalEntry
     format: int = 1
 
 
 class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._homes: dict[str, int] = {}
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name in ("homes", "spellings", "amended"):
             (path / name).mkdir(exist_ok=True)
@@ -70,11 +69,11 @@ class StateFolder:
     def retention(self, period: str) -> None:
         _replace(self.path / "retention", period.encode())
 
-    def starts(self, skipped: Callable[[], dict[int, int]]) -> dict[int, int]:
-        """Where partitions are first read. Only the first shard of all asks `skipped`."""
+    def starts(self, skipped: dict[int, int]) -> dict[int, int]:
+        """Where partitions are first read. Only the first shard of all gets to skip any."""
         file = self.path / "starts.json"
         is_new = not any(self.path.glob("shard-*/*/checkpoint.json")) and not file.exists()
-        starts = _write_once(file, msgspec.json.encode(skipped() if is_new else {}))
+        starts = _write_once(file, msgspec.json.encode(skipped if is_new else {}))
         return msgspec.json.decode(starts, type=dict[int, int])
 
     @contextmanager
@@ -84,7 +83,7 @@ class StateFolder:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise ValueError(f"another copy of the service is using {self.path}") from None
+                raise ValueError(f"another replica is using {self.path}") from None
             yield
 
     def home(self, graph: str) -> int | None:
@@ -94,10 +93,7 @@ class StateFolder:
 
     def settle(self, graph: str, partition: int) -> int:
         """A graph's home: this partition, unless it has one already."""
-        if graph not in self._homes:
-            file = self.path / "homes" / _file_name(graph)
-            self._homes[graph] = int(_write_once(file, b"%d" % partition))
-        return self._homes[graph]
+        return int(_write_once(self.path / "homes" / _file_name(graph), b"%d" % partition))
 
     def spelling(self, plain: str) -> str | None:
         return _read(self.path / "spellings" / _file_name(plain))
@@ -110,7 +106,7 @@ class StateFolder:
 
     @contextmanager
     def amending(self) -> Iterator[None]:
-        """One thread of one copy at a time."""
+        """One thread of one replica at a time."""
         with (self.path / "amended.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
@@ -139,10 +135,10 @@ class StateFolder:
         parent = self.path / f"shard-{shard}"
         mine = parent / uuid.uuid4().hex
         while not mine.exists():
-            # Either way fails only if another copy has just done the same.
+            # Either way fails only if another replica has just done the same.
             if parent.exists():
                 with suppress(FileNotFoundError):
-                    _only_turn(parent).rename(mine)
+                    _only_folder(parent).rename(mine)
             else:
                 draft = self.path / f"draft-{mine.name}"
                 (draft / mine.name).mkdir(parents=True)
@@ -190,11 +186,11 @@ class ShardFolder:
         return checkpoint
 
 
-def _only_turn(parent: Path) -> Path:
-    turns = [entry for entry in parent.iterdir() if entry.is_dir()]
-    if len(turns) != 1:
-        raise ValueError(f"{parent} must hold exactly one folder, and holds {len(turns)}")
-    return turns[0]
+def _only_folder(parent: Path) -> Path:
+    folders = [path for path in parent.iterdir() if path.is_dir()]
+    if len(folders) != 1:
+        raise ValueError(f"{parent} must hold exactly one folder, and holds {len(folders)}")
+    return folders[0]
 
 
 def _file_name(graph: str) -> str:

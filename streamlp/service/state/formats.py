@@ -1,38 +1,21 @@
-"""Steps as the journal and the checkpoints hold them, and the number of that format.
+"""Journal entries as they are stored, in Kafka and in checkpoints, and the number of that format.
 
 1  has no number.
-2  holds a record with several recipients once, and adds `epochs`, `moved`, `retention` and
-   `tombstones`.
+2  holds a record with several recipients once, and adds a message's `stated` time and an entry's
+   `epochs`, `moved`, `retention` and `tombstones`.
 """
 
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from streamlp.service.state.messages import Id, Message
-from streamlp.service.state.redating import Move
-from streamlp.service.state.shard import Forget, Step
-from streamlp.service.state.tombstones import Tombstone
+from streamlp.service.state.messages import Id, Message, per_recipient
+from streamlp.service.state.shard import JournalEntry
 from streamlp.stream.spelling import canonical
 
 FORMAT = 2
-
-# A `Message`, or one for each of a list of recipients, which are numbered from the fourth field.
-_Row = tuple[float, int, int, int | None, Id, Id | list[Id], float]
 Content = TypeVar("Content")
-
-
-class StoredStep(msgspec.Struct, omit_defaults=True):
-    format: int = 1
-    positions: dict[int, int] = {}
-    epochs: dict[int, tuple[int, int]] = {}
-    rejected: int = 0
-    arrived: dict[str, list[_Row]] = {}
-    moved: dict[str, list[Move]] = {}
-    forgotten: list[Forget] = []
-    tombstones: list[Tombstone] = []
-    retention: str | None = None
-    released: dict[str, int] = {}
 
 
 class _Numbered(msgspec.Struct):
@@ -53,48 +36,38 @@ def decode(content: bytes, kind: type[Content], source: object) -> Content:
     )
 
 
-def pack(step: Step) -> StoredStep:
-    fields = msgspec.structs.asdict(step)
-    fields["arrived"] = {key: _rows(messages) for key, messages in step.arrived.items()}
-    return StoredStep(FORMAT, **fields)
+def pack(entry: JournalEntry) -> JournalEntry:
+    arrived = {key: _per_record(messages) for key, messages in entry.arrived.items()}
+    return replace(entry, format=FORMAT, arrived=arrived)
 
 
-def unpack(stored: StoredStep) -> Step:
-    fields = {name: getattr(stored, name) for name in Step.__struct_fields__}
-    fields["arrived"] = {key: _messages(rows) for key, rows in stored.arrived.items()}
-    step = Step(**fields)
+def unpack(stored: JournalEntry) -> JournalEntry:
+    arrived = {
+        key: [message for record in records for message in per_recipient(record)]
+        for key, records in stored.arrived.items()
+    }
     if stored.format == 1:
-        for messages in step.arrived.values():
+        for messages in arrived.values():
             messages[:] = [m._replace(src=_visible(m.src), dst=_visible(m.dst)) for m in messages]
-        for forget in step.forgotten:
+        for forget in stored.forgotten:
             forget.id = str(_visible(forget.id))
-    return step
+    return replace(stored, arrived=arrived)
 
 
-def _rows(messages: list[Message]) -> list[_Row]:
-    rows: list[_Row] = []
-    recipients: list[Id] = []
-    follower = None  # the place of the message that would go on with the last row
+def _per_record(messages: list[Message]) -> list[Message]:
+    """Undoes `per_recipient`, for each unbroken run of a record's recipients."""
+    records: list[Message] = []
+    follower = None  # the place of the message that would go on with the last run
     for message in messages:
         if message.recipient is None:
-            rows.append(message[:7])
+            records.append(message)
             follower = None
             continue
-        time, partition, offset, index, src, dst, weight, _ = message
-        if (partition, offset, index) != follower:
-            recipients = []
-            rows.append((time, partition, offset, index, src, recipients, weight))
-        recipients.append(dst)
-        follower = (partition, offset, message.recipient + 1)
-    return rows
-
-
-def _messages(rows: list[_Row]) -> list[Message]:
-    messages = []
-    for time, partition, offset, first, src, dst, weight in rows:
-        recipients = enumerate(dst, first or 0) if isinstance(dst, list) else [(first, dst)]
-        messages += [Message(time, partition, offset, i, src, to, weight) for i, to in recipients]
-    return messages
+        if (message.partition, message.offset, message.recipient) != follower:
+            records.append(message._replace(dst=[]))
+        records[-1].dst.append(message.dst)
+        follower = (message.partition, message.offset, message.recipient + 1)
+    return records
 
 
 def _visible(id: Id) -> Id:

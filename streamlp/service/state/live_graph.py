@@ -22,7 +22,7 @@ from streamlp.stream.times import duration
 NO_RETENTION = "none"
 RECENT_ALERTS = 50
 _RANKING_SHARE = 0.03  # of the wall clock
-_TURN = 2000  # messages learned while queries wait
+_SLICE = 2000  # messages learned while queries wait
 
 
 class Alert(NamedTuple):
@@ -77,15 +77,15 @@ class LiveGraph:
     def learn(self, batch: Messages, top_k: int = 0) -> Verdicts:
         """Scores and learns messages in time order, and closes their last timestamp."""
         verdicts = Verdicts([], [], [], [])
-        for turn in self._turns(batch, 1 if top_k else _TURN):
+        for part in self._slices(batch, 1 if top_k else _SLICE):
             with self._lock:
-                verdicts.tops.extend(self._tops(turn, top_k) if top_k else [None] * turn.size)
-                scores = self.quality.process(self.model, turn)
+                verdicts.tops.extend(self._tops(part, top_k) if top_k else [None] * part.size)
+                scores = self.quality.process(self.model, part)
                 self.model.close_timestamp()
                 surprises = surprise(scores)
                 flags = self.budget.flag(surprises)
                 for i in np.flatnonzero(flags):
-                    facts = (turn.src, turn.dst, turn.time, scores, surprises)
+                    facts = (part.src, part.dst, part.time, scores, surprises)
                     self._alerts.append(Alert(*(column.item(i) for column in facts)))
                 self.counts = self._count()
             verdicts.scores.extend(scores.tolist())
@@ -147,7 +147,7 @@ class LiveGraph:
         untimely = model.n_late, model.n_early + self.n_moved
         return Counts(model.n_messages, *untimely, alerts, model.n_nodes, model.n_links, clock)
 
-    def _turns(self, batch: Messages, size: int) -> Iterator[Messages]:
+    def _slices(self, batch: Messages, size: int) -> Iterator[Messages]:
         """Runs of whole timestamps, so that where the batch is cut makes no difference."""
         learned_at = np.maximum(batch.time, self.model.clock)
         cuts = np.unique(np.searchsorted(learned_at, learned_at[::size]))

@@ -18,7 +18,7 @@ _partition = attrgetter("partition")
 
 @dataclass(frozen=True)
 class WatermarkSettings:
-    """How long messages wait for earlier ones."""
+    """How a graph's watermark is found: the event time before which its messages are released."""
 
     grace: float = 1.0  # event time by which a partition may be out of order
     idle: float = 0.5  # wall-clock silence after which a partition is no longer waited for
@@ -26,9 +26,12 @@ class WatermarkSettings:
 
 
 class ReorderBuffer:
-    """Holds messages until no earlier one is expected. `now` is `time.monotonic()` throughout."""
+    """Holds messages until the watermark passes them. `now` is `time.monotonic()` throughout."""
 
-    def __init__(self, watermarks: WatermarkSettings, now: float) -> None:
+    def __init__(
+        self, watermarks: WatermarkSettings, now: float, trusted: Mapping[int, float] = {}
+    ) -> None:
+        self._trusted = trusted  # see `Redating.trusted`, which keeps it up to date
         self.watermarks = watermarks
         self._messages = SortedList()
         self._held: Counter[int] = Counter()
@@ -46,7 +49,7 @@ class ReorderBuffer:
         self._messages.update(messages)
         self._held.update(map(_partition, messages))
         for partition, run in groupby(messages, _partition):
-            self._newest[partition] = max(max(run).time, self._reached(partition))
+            self._newest[partition] = max(max(run).time, self._newest.get(partition, -math.inf))
             self._heard[partition] = now
 
     def move(self, moves: list[Move]) -> None:
@@ -111,4 +114,4 @@ class ReorderBuffer:
         return min(awaited, key=self._reached, default=None)
 
     def _reached(self, partition: int) -> float:
-        return self._newest.get(partition, -math.inf)
+        return min(self._newest.get(partition, -math.inf), self._trusted.get(partition, math.inf))

@@ -2,21 +2,24 @@
 
 The model's clock would see through such dates too, but only after the sorting had taken those
 messages out of their place. So each partition is followed, as it arrives, by a clock of its own.
+The clocks are not saved: the journal has the moves that they decided.
 """
 
 import logging
 import math
-import time
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from streamlp.service.state.messages import Message
-from streamlp.stream.clock import Clock, Rewind
+from streamlp.service.state.throttle import Throttle
+from streamlp.stream.clock import REMEMBERED, Clock, Rewind
 
 log = logging.getLogger(__name__)
 
-_WARNING_SECONDS = 60.0
+_Dated = list[tuple[float, int]]  # the time and the offset of records, sorted
 
 
 class Move(NamedTuple):
@@ -28,52 +31,51 @@ class Move(NamedTuple):
     to: float
 
 
-class _Seen(NamedTuple):
-    clock: float
-    time: float
-    offset: int
-
-
 class Redating:
-    def __init__(self, grace: float) -> None:
-        self._clocks: dict[tuple[str, int], Clock] = defaultdict(lambda: Clock(slack=grace))
-        self._seen: dict[tuple[str, int], deque[_Seen]] = defaultdict(deque)
-        self._warned = -math.inf
+    """Follows the partitions of one graph."""
 
-    def moves(self, graph: str, arrived: list[Message], held: int) -> list[Move]:
-        """For a graph's new messages, and for the `held` ones before them."""
+    def __init__(self, grace: float, warnings: Throttle) -> None:
+        self.trusted: dict[int, float] = {}  # how far each partition has surely come
+        self.waiting: dict[int, _Dated] = defaultdict(list)  # those that may yet be moved
+        self._clocks: dict[int, Clock] = {}
+        self._grace = grace
+        self._warnings = warnings
+
+    def moves(self, arrived: list[Message], held: Iterable[Message]) -> list[Move]:
+        """For the new messages, and for the `held` ones before them, which come oldest first."""
         moves: list[Move] = []
+        oldest = next((message.time for message in held), math.inf)
         for partition in {message.partition for message in arrived}:
-            clock, seen = self._clocks[graph, partition], self._seen[graph, partition]
-            for _ in range(len(seen) - held):
-                seen.popleft()
-            for message in arrived:
-                if message.partition == partition and not message.recipient:
-                    if rewind := clock.advance(message.time):
-                        moves += _moved_back(seen, partition, rewind)
-                        self._warn(partition, rewind.start - message.time)
-                    seen.append(_Seen(clock.now, message.time, message.offset))
+            messages, waiting = arrived, self.waiting[partition]
+            del waiting[: bisect_left(waiting, (oldest,))]
+            if partition not in self._clocks:  # after a recovery, some may be held already
+                self._clocks[partition] = Clock(slack=self._grace)
+                messages = sorted(held, key=attrgetter("offset")) + arrived
+            clock = self._clocks[partition]
+            records = {m.offset: m.time for m in messages if m.partition == partition}
+            for offset, time in records.items():
+                if rewind := clock.advance(time):
+                    moves += self._moved_back(partition, rewind)
+                insort(waiting, (time, offset))
+            # Where dates were wrong of late, a fresh leap is likelier another than a real gap.
+            is_suspect = clock.n_early and clock.punctual_run < REMEMBERED
+            self.trusted[partition] = clock.trusted(clock.now) if is_suspect else math.inf
         return moves
 
-    def _warn(self, partition: int, lead: float) -> None:
-        if time.monotonic() - self._warned >= _WARNING_SECONDS:
-            self._warned = time.monotonic()
+    def _moved_back(self, partition: int, rewind: Rewind) -> list[Move]:
+        """Spread in their order over the gap that they left, so that each sees the ones before."""
+        if self._warnings.allows():
             log.warning(
                 "Some records of partition %d are dated %.0f s ahead of the others, and are moved"
                 " back. Check its producers for clock skew.",
-                *(partition, lead),
+                *(partition, rewind.start - rewind.returned),
             )
-
-
-def _moved_back(seen: deque[_Seen], partition: int, rewind: Rewind) -> Iterator[Move]:
-    """Spread in their order over the gap that they left, so that each sees the ones before."""
-    ahead = []
-    while seen and seen[-1].clock > rewind.returned:
-        if (last := seen.pop()).time > rewind.returned:
-            ahead.append(last)
-    times = sorted({one.time for one in ahead})
-    spacing = (rewind.first_return - rewind.before) / (len(times) + 1)
-    new = {time: rewind.before + spacing * place for place, time in enumerate(times, 1)}
-    for one in sorted(ahead):
-        seen.append(_Seen(new[one.time], new[one.time], one.offset))
-        yield Move(one.time, partition, one.offset, new[one.time])
+        waiting = self.waiting[partition]
+        ahead = waiting[(first := bisect_left(waiting, (rewind.returned, math.inf))) :]
+        times = sorted({time for time, _ in ahead})
+        spacing = (rewind.first_return - rewind.before) / (len(times) + 1)
+        new = {time: rewind.before + spacing * place for place, time in enumerate(times, 1)}
+        del waiting[first:]
+        for time, offset in ahead:
+            insort(waiting, (new[time], offset))
+        return [Move(time, partition, offset, new[time]) for time, offset in ahead]

@@ -1,6 +1,7 @@
-"""A shard's whole state, which changes only by steps. It knows nothing of Kafka or of files."""
+"""A shard's whole state, which changes only by journal entries. It knows no Kafka and no files."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 from msgspec import Struct
@@ -11,9 +12,10 @@ from streamlp.service.state.messages import Message, columns
 from streamlp.service.state.ordering import ReorderBuffer, WatermarkSettings
 from streamlp.service.state.redating import Move, Redating
 from streamlp.service.state.skew import Skew
+from streamlp.service.state.throttle import Throttle
 from streamlp.service.state.tombstones import Tombstone, digest_of
 
-STEP_MESSAGES = 5000  # about the most that a step takes in, and that one graph releases in it
+ENTRY_MESSAGES = 5000  # about the most that an entry takes in, and that it releases of one graph
 
 
 class Forget(Struct):
@@ -22,7 +24,7 @@ class Forget(Struct):
     side: Side | None = None
 
 
-class Step(Struct):
+class JournalEntry(Struct, omit_defaults=True):
     """Everything that the wall clock, the network or a user decided, in the order it applies."""
 
     positions: dict[int, int] = {}  # of the next record of each partition
@@ -34,6 +36,7 @@ class Step(Struct):
     released: dict[str, int] = {}  # how many of each graph's oldest messages are learned
     epochs: dict[int, tuple[int, int]] = {}  # see `Intake.epochs`
     tombstones: list[Tombstone] = []
+    format: int = 1  # set as it is stored
 
 
 class Shard:
@@ -45,11 +48,14 @@ class Shard:
         self.epochs: dict[int, tuple[int, int]] = {}
         self.tombstones: list[Tombstone] = []
         self.rejected = 0
-        self.retention: str | None = None  # the latest that a step has set
+        self.retention: str | None = None  # the latest that an entry has set
         self.unsaved: set[str] = set()  # graphs that have changed since the last checkpoint
         self._new_graph = new_graph
         self._watermarks = watermarks
-        self._redating = Redating(watermarks.grace)
+        warnings = Throttle(60.0)
+        self._redating: dict[str, Redating] = defaultdict(
+            lambda: Redating(watermarks.grace, warnings)
+        )
         self._buffers: dict[str, ReorderBuffer] = {}  # none of them is empty
 
     @property
@@ -66,36 +72,38 @@ class Shard:
         return self.graphs[key]
 
     def moves(self, arrived: dict[str, list[Message]]) -> dict[str, list[Move]]:
-        """Which messages a step that brings these should move back in time."""
+        """Which messages an entry that brings these should move back in time."""
         moves = {
-            key: self._redating.moves(key, messages, len(self._buffers.get(key, ())))
+            key: self._redating[key].moves(messages, self._buffers.get(key, ()))
             for key, messages in arrived.items()
         }
         return {key: some for key, some in moves.items() if some}
 
-    def receive(self, step: Step) -> list[bool]:
-        """The first half of a step: all but its releases. Says if each forgotten id was there."""
+    def receive(self, entry: JournalEntry) -> list[bool]:
+        """The first half of an entry: all but its releases. Says if each forgotten id was there."""
         now = time.monotonic()
-        self.positions |= step.positions
-        self.epochs |= step.epochs
-        standing = self.tombstones + step.tombstones
+        self.positions |= entry.positions
+        self.epochs |= entry.epochs
+        standing = self.tombstones + entry.tombstones
         self.tombstones = [one for one in standing if not one.is_passed(self.positions)]
-        self.rejected += step.rejected
-        for key, messages in step.arrived.items():
+        self.rejected += entry.rejected
+        for key, messages in entry.arrived.items():
             self.graph(key)
             if key not in self._buffers:
-                self._buffers[key] = ReorderBuffer(self._watermarks, now)
+                self._buffers[key] = ReorderBuffer(
+                    self._watermarks, now, self._redating[key].trusted
+                )
             self._buffers[key].add(messages, now)
-            self._buffers[key].move(step.moved.get(key, []))
-        found = list(map(self._forget, step.forgotten))
-        if step.retention:
-            self.retention = step.retention
-            self.unsaved |= {k for k, graph in self.graphs.items() if graph.retain(step.retention)}
+            self._buffers[key].move(entry.moved.get(key, []))
+        found = list(map(self._forget, entry.forgotten))
+        if entry.retention:
+            self.retention = entry.retention
+            self.unsaved |= {k for k, graph in self.graphs.items() if graph.retain(entry.retention)}
         return found
 
     def due(self, read_until: Mapping[int, float]) -> dict[str, int]:
-        """What a step should release now."""
-        counts = {key: held.due(read_until, STEP_MESSAGES) for key, held in self._buffers.items()}
+        """What an entry should release now."""
+        counts = {key: held.due(read_until, ENTRY_MESSAGES) for key, held in self._buffers.items()}
         surplus = self._surplus() - sum(counts.values())
         for key, buffer in self._buffers.items():  # from the one that has waited longest
             if surplus <= 0:
@@ -110,18 +118,17 @@ class Shard:
         return next(filter(None, skews), None) if len(self.positions) > 1 else None
 
     def release(self, key: str, count: int) -> list[Message]:
-        """The second half of a step: messages that the caller has the graph learn."""
+        """The second half of an entry: messages that the caller has the graph learn."""
         messages = self._buffers[key].take(count)
-        if not self._buffers[key]:
-            del self._buffers[key]
+        self._close_if_empty(key)
         self.graphs[key].n_moved += sum(message.stated is not None for message in messages)
         self.unsaved.add(key)
         return messages
 
-    def repeat(self, step: Step) -> None:
-        """Applies a step of the journal, whose outputs are written already."""
-        self.receive(step)
-        for key, count in step.released.items():
+    def repeat(self, entry: JournalEntry) -> None:
+        """Applies an entry of the journal, whose outputs are written already."""
+        self.receive(entry)
+        for key, count in entry.released.items():
             if key in self._buffers:  # a forget now takes more spellings than it may have then
                 self.graphs[key].learn(columns(self.release(key, count)))
 
@@ -130,18 +137,12 @@ class Shard:
             return set(self.positions)
         return {partition for buffer in self._buffers.values() for partition in buffer.full()}
 
-    def summary(self) -> Step:
-        """The step that gives a shard with these graphs the rest of this one's state."""
-        held, moved = {}, {}
-        for key, buffer in self._buffers.items():
-            held[key] = [m if m.stated is None else m._replace(time=m.stated) for m in buffer]
-            moves = (Move(m.stated, *m[1:3], m.time) for m in buffer if m.stated is not None)
-            moved[key] = list(dict.fromkeys(moves))
-        return Step(
+    def summary(self) -> JournalEntry:
+        """The entry that gives a shard with these graphs the rest of this one's state."""
+        return JournalEntry(
             dict(self.positions),
             self.rejected,
-            held,
-            moved,
+            {key: list(buffer) for key, buffer in self._buffers.items()},
             retention=self.retention,
             epochs=dict(self.epochs),
             tombstones=self.tombstones,
@@ -155,12 +156,16 @@ class Shard:
         """Several graphs share one partition, and so its capacity. One buffer keeps to it alone."""
         return self.held - self._watermarks.capacity if len(self._buffers) > 1 else 0
 
+    def _close_if_empty(self, key: str) -> None:
+        if not self._buffers[key]:
+            del self._buffers[key]
+            self._redating[key].waiting.clear()
+
     def _forget(self, forget: Forget) -> bool:
         graph, id, held = self.graph(forget.graph), text_of(forget.id), self.held
         was_learned = graph.forget(id, forget.side)
         self.unsaved.add(forget.graph)
         if buffer := self._buffers.get(forget.graph):
             buffer.drop(lambda message: graph.involves(message, id, forget.side))
-            if not buffer:
-                del self._buffers[forget.graph]
+            self._close_if_empty(forget.graph)
         return was_learned or self.held < held

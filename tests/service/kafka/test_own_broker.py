@@ -16,7 +16,7 @@ from streamlp.service.kafka.clients import KafkaCluster, ensure_topic
 from streamlp.service.kafka.journal import Journal
 from streamlp.service.kafka.topics import JOURNAL_CONFIGS, own_topic, widen_journal
 from streamlp.service.settings import Topics
-from streamlp.service.state.shard import Step
+from streamlp.service.state.shard import JournalEntry
 from tests.service.expected import WITH_TOKEN, halves, message, undisturbed, verdicts
 
 
@@ -133,14 +133,14 @@ def test_it_rides_out_a_broker_restart_with_one_graph_or_many(broker, deploy, st
         service.ready()
     ensure_topic(plain.admin, "other.journal", 1)
     bystander = Journal(plain.cluster, Topics("in", "other", "rejected"), 0)
-    assert list(bystander.steps(0)) == [Step()]
+    assert list(bystander.entries(0)) == [JournalEntry()]
     plain.play(first)
     keyed.play(first, graph="a")
     broker.stop(signal.SIGKILL)  # before the last messages are released
     assert all(service.http.get("/health").is_success for service in services)
-    bystander.append(Step(), [])  # a transaction that begins while the broker is down
+    bystander.append(JournalEntry(), [])  # a transaction that begins while the broker is down
     broker.start()
-    assert bystander.end() == 3  # two steps, and the marker of the first one's commit
+    assert bystander.end() == 3  # two entries, and the marker of the first one's commit
     bystander.close()
 
     for kafka, service, graph in zip((plain, keyed), services, (None, "a"), strict=True):

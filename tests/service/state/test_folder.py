@@ -6,13 +6,13 @@ from streamlp.service.state.folder import StateFolder
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.messages import Message
 from streamlp.service.state.ordering import WatermarkSettings
-from streamlp.service.state.shard import Shard, Step
+from streamlp.service.state.shard import JournalEntry, Shard
 
 
 def shard_with(*keys):
     shard = Shard(lambda _: LiveGraph(LinkPredictor(), AlertBudget()), WatermarkSettings())
     held = [Message(1.5, 0, 0, None, 1, "01", 1.0)]
-    shard.receive(Step({0: 1}, arrived=dict.fromkeys(keys, held)))
+    shard.receive(JournalEntry({0: 1}, arrived=dict.fromkeys(keys, held)))
     return shard
 
 
@@ -35,7 +35,7 @@ def test_the_next_owner_gets_the_checkpoint_and_the_last_one_can_no_longer_write
 def test_only_changed_graphs_are_saved_again(tmp_path):
     folder, shard = StateFolder(tmp_path).take(0, None), shard_with("a", "b")
     before = folder.save(shard, 1).snapshots
-    shard.repeat(Step(released={"b": 1}))
+    shard.repeat(JournalEntry(released={"b": 1}))
     after = folder.save(shard, 2).snapshots
     assert (before["a"] == after["a"], before["b"] == after["b"]) == (True, False)
     assert len(list(folder.path.glob("*.snapshot"))) == 2

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamlp.service.state.folder import StateFolder
-from streamlp.service.state.formats import FORMAT, StoredStep, decode, pack, unpack
+from streamlp.service.state.formats import FORMAT, decode, pack, unpack
 from streamlp.service.state.messages import Message
-from streamlp.service.state.shard import Forget, Step
+from streamlp.service.state.shard import Forget, JournalEntry
 from tests.service.state.test_folder import shard_with
 
 
@@ -17,28 +17,28 @@ def group_message(offset, recipients, src="a"):
 
 
 def read(entry):
-    return unpack(decode(entry, StoredStep, "the journal"))
+    return unpack(decode(entry, JournalEntry, "the journal"))
 
 
 @given(st.lists(st.booleans(), min_size=9, max_size=9))
-def test_a_step_comes_back_whatever_is_left_of_its_records(kept):
+def test_an_entry_comes_back_whatever_is_left_of_its_records(kept):
     single = Message(1.0, 0, 1, None, 1, "01", 1.0)
     messages = [*group_message(0, 4), single, *group_message(2, 1), *group_message(3, 3)]
     arrived = {"g": [message for message, keep in zip(messages, kept, strict=True) if keep]}
-    step = Step({0: 4}, 1, arrived, {}, [Forget("g", "x")], "9d", {"g": 1}, {0: (4, 2)})
-    assert read(msgspec.json.encode(pack(step))) == step
+    entry = JournalEntry({0: 4}, 1, arrived, {}, [Forget("g", "x")], "9d", {"g": 1}, {0: (4, 2)})
+    assert read(msgspec.json.encode(pack(entry))) == msgspec.structs.replace(entry, format=FORMAT)
 
 
 def test_an_entry_is_about_as_large_as_its_record():
     messages = group_message(0, 10_000, src="a" * 1000)
     record = json.dumps({"src": messages[0].src, "dst": [message.dst for message in messages]})
-    assert len(msgspec.json.encode(pack(Step(arrived={"": messages})))) < len(record)
+    assert len(msgspec.json.encode(pack(JournalEntry(arrived={"": messages})))) < len(record)
 
 
 def test_an_invisible_id_of_format_1_can_be_learned():
     shard = shard_with()
     shard.repeat(read(b'{"arrived":{"":[[1.0,0,0,null,"a","\\u200b",1.0]]},"released":{"":1}}'))
-    assert shard.graphs[""].model.ids.names == ["a", r"\u200b"]
+    assert shard.graphs[""].model.knows(r"\u200b")
 
 
 def test_a_newer_journal_folder_or_checkpoint_is_refused(tmp_path):

@@ -33,7 +33,7 @@ def test_an_idle_partition_holds_nothing_up_and_a_quiet_topic_is_flushed():
     assert released(buffer, {0: 0.9, 1: 0.9}) == [4.5, 5]
 
 
-def test_a_step_ends_with_a_whole_timestamp():
+def test_an_entry_ends_with_a_whole_timestamp():
     buffer = ReorderBuffer(WatermarkSettings(), now=0)
     buffer.add(messages(0, 1, 2, 2, 2, 3), now=0)
     assert released(buffer, {}, about=2) == [1, 2, 2, 2]
@@ -52,13 +52,13 @@ def test_any_interleaving_of_nearly_sorted_partitions_comes_out_sorted(rows, ran
     rows.sort(key=lambda row: row[1])
     unread = [messages(p, *(t - early for at, t, early in rows if at == p)) for p in (0, 1)]
     expected = sorted(unread[0] + unread[1])
-    buffer, steps = ReorderBuffer(WatermarkSettings(grace=2), now=0), []
+    buffer, entries = ReorderBuffer(WatermarkSettings(grace=2), now=0), []
     while any(unread):
         partition, count = random.randint(0, 1), random.randint(1, 4)
         buffer.add(unread[partition][:count], now=0)
         del unread[partition][:count]
-        steps.append(buffer.take(buffer.due(BEHIND, 3)))
-    steps.append(buffer.take(buffer.due({}, 1000)))
+        entries.append(buffer.take(buffer.due(BEHIND, 3)))
+    entries.append(buffer.take(buffer.due({}, 1000)))
 
-    assert [message for step in steps for message in step] == expected
-    assert sum(len({m.time for m in step}) for step in steps) == len({m.time for m in expected})
+    assert [message for entry in entries for message in entry] == expected
+    assert sum(len({m.time for m in entry}) for entry in entries) == len({m.time for m in expected})

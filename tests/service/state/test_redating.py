@@ -9,11 +9,11 @@ import pytest
 
 from streamlp import LinkPredictor
 from streamlp.alerts import AlertBudget, surprise
-from streamlp.service.state.formats import StoredStep, pack, unpack
+from streamlp.service.state.formats import pack, unpack
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.messages import Message, columns
 from streamlp.service.state.ordering import WatermarkSettings
-from streamlp.service.state.shard import Shard, Step
+from streamlp.service.state.shard import JournalEntry, Shard
 from streamlp.simulation import simulate
 from tests.service.expected import message
 
@@ -25,24 +25,24 @@ def new_shard():
     return Shard(lambda key: LiveGraph(LinkPredictor(), AlertBudget()), WatermarkSettings())
 
 
-def stored(step):
-    return unpack(msgspec.json.decode(msgspec.json.encode(pack(step)), type=StoredStep))
+def stored(entry):
+    return unpack(msgspec.json.decode(msgspec.json.encode(pack(entry)), type=JournalEntry))
 
 
 def served(times, poll):
-    """A busy partition, read so many records at a time. Gives the shard, its steps and the bits."""
+    """A busy partition, read so many records at a time. Gives the shard, entries and bits."""
     rows = zip(times.tolist(), STREAM.src.tolist(), STREAM.dst.tolist(), strict=True)
     records = [Message(t, 0, offset, None, a, b, 1.0) for offset, (t, a, b) in enumerate(rows)]
-    shard, steps, scores = new_shard(), [], []
+    shard, entries, scores = new_shard(), [], []
     for start in range(0, len(records), poll):
-        step = Step(arrived={"": records[start : start + poll]})
-        step.moved = shard.moves(step.arrived)
-        shard.receive(step)
-        step.released = shard.due({0: -math.inf})
-        for count in step.released.values():
+        entry = JournalEntry(arrived={"": records[start : start + poll]})
+        entry.moved = shard.moves(entry.arrived)
+        shard.receive(entry)
+        entry.released = shard.due({0: -math.inf})
+        for count in entry.released.values():
             scores += shard.graphs[""].learn(columns(shard.release("", count))).scores
-        steps.append(stored(step))
-    return shard, steps, surprise(scores)
+        entries.append(stored(entry))
+    return shard, entries, surprise(scores)
 
 
 @pytest.mark.parametrize("poll", [7, 500])
@@ -54,7 +54,7 @@ def test_records_dated_ahead_are_learned_in_their_place(fault, poll, caplog):
         "a fast clock": 240 * (np.random.default_rng(1).random(STREAM.size) < 0.1),
         "a fast clock, in batches": 240 * (place // 20 % 10 == 5),
     }[fault]
-    shard, steps, bits = served(PUNCTUAL + lead, poll)
+    shard, entries, bits = served(PUNCTUAL + lead, poll)
     clean = surprise(LinkPredictor().process_many(STREAM.src, STREAM.dst, PUNCTUAL))
     assert bits.mean() == pytest.approx(clean[: len(bits)].mean(), rel=0.03)
     counts, held = shard.graphs[""].counts, shard.held
@@ -63,8 +63,8 @@ def test_records_dated_ahead_are_learned_in_their_place(fault, poll, caplog):
     assert "s ahead of the others" in caplog.text
 
     repeated, restored = new_shard(), new_shard()
-    for step in steps:
-        repeated.repeat(step)
+    for entry in entries:
+        repeated.repeat(entry)
     restored.receive(stored(shard.summary()))
     assert repeated.graphs[""].counts == counts
     assert repeated.graphs[""].model.recommend(1) == shard.graphs[""].model.recommend(1)

@@ -7,7 +7,7 @@ from streamlp.alerts import AlertBudget
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.messages import Message
 from streamlp.service.state.ordering import WatermarkSettings
-from streamlp.service.state.shard import Forget, Shard, Step
+from streamlp.service.state.shard import Forget, JournalEntry, Shard
 from streamlp.service.state.skew import Skew, SkewWatch
 
 BEHIND = {0: -math.inf, 1: -math.inf}
@@ -25,39 +25,41 @@ def sent(src, dst, time, partition=0):
 
 def test_the_graphs_of_a_partition_share_its_capacity():
     shard = new_shard(capacity=10)
-    shard.receive(Step({0: 1}, arrived={key: [sent("a", "b", 1.0)] * 4 for key in "wxyz"}))
+    shard.receive(JournalEntry({0: 1}, arrived={key: [sent("a", "b", 1.0)] * 4 for key in "wxyz"}))
     assert shard.full_partitions() == {0}
     due = shard.due({0: -math.inf})
     assert due == {"w": 4, "x": 4}
-    shard.repeat(Step(released=due))
+    shard.repeat(JournalEntry(released=due))
     assert (shard.held, shard.full_partitions(), shard.due({0: -math.inf})) == (8, set(), {})
 
 
 @pytest.mark.parametrize(("id", "was_there", "held"), [("ANA@X.org", True, 0), ("an", False, 1)])
 def test_an_id_that_only_waits_is_there_in_any_spelling(id, was_there, held):
     shard = new_shard()
-    step = Step(arrived={"": [sent("Ana <ana@x.org>", "b", 1.0)]}, forgotten=[Forget("", id)])
-    assert (shard.receive(step), shard.held) == ([was_there], held)
+    entry = JournalEntry(
+        arrived={"": [sent("Ana <ana@x.org>", "b", 1.0)]}, forgotten=[Forget("", id)]
+    )
+    assert (shard.receive(entry), shard.held) == ([was_there], held)
 
 
-def test_retention_holds_for_every_graph_from_its_step_on():
+def test_retention_holds_for_every_graph_from_its_entry_on():
     shard = new_shard()
-    shard.repeat(Step(arrived={"old": [sent("a", "b", 0.0)]}, released={"old": 1}))
+    shard.repeat(JournalEntry(arrived={"old": [sent("a", "b", 0.0)]}, released={"old": 1}))
     shard.unsaved.clear()
-    shard.repeat(Step(retention="10s"))
+    shard.repeat(JournalEntry(retention="10s"))
     assert shard.unsaved == {"old"}
     later = {key: [sent("c", "d", 99.0)] for key in ["old", "new"]}
-    shard.repeat(Step(arrived=later, released=dict.fromkeys(later, 1)))
+    shard.repeat(JournalEntry(arrived=later, released=dict.fromkeys(later, 1)))
     assert [(g.model.retention, g.counts.nodes) for g in shard.graphs.values()] == [("10s", 2)] * 2
     assert shard.summary().retention == "10s"
-    shard.repeat(Step(retention="none"))
+    shard.repeat(JournalEntry(retention="none"))
     assert [graph.model.retention for graph in shard.graphs.values()] == [None, None]
 
 
 @pytest.mark.parametrize(("ahead", "skew"), [(602.0, Skew(600.0, 1)), (4.0, None)])
 def test_skew_is_how_far_the_awaited_partition_is_behind(ahead, skew):
     shard = new_shard()
-    shard.receive(Step({0: 1, 1: 1}, arrived={"": [sent(1, 2, ahead), sent(1, 2, 2.0, 1)]}))
+    shard.receive(JournalEntry({0: 1, 1: 1}, arrived={"": [sent(1, 2, ahead), sent(1, 2, 2.0, 1)]}))
     assert shard.skew(BEHIND) == skew
 
 

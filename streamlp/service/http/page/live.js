@@ -39,7 +39,7 @@ async function ask(path, query = {}) {
   const response = await fetch(url, { headers, redirect: "manual" });
   if (response.type === "opaqueredirect") {
     graph = "";
-    throw new Error("That graph has moved to another copy of the service.");
+    throw new Error("That graph has moved to another replica.");
   }
   $("sign-in").hidden = response.status !== 401;
   const body = await response.json();
@@ -104,7 +104,7 @@ function showGraph(shown, rejected) {
   graph = shown.key;
   write("clock", shown.clock === null ? "" : `The newest message is from ${moment(shown.clock, " UTC")}.`);
   write("messages", count(shown.messages));
-  write("exceptions", `${count(shown.late)} late, ${count(shown.early)} early, ${count(rejected)} set aside`);
+  write("exceptions", `${count(shown.late)} late, ${count(shown.early)} early, ${count(rejected)} dead letters`);
   write("nodes", count(shown.nodes));
   write("links", `${count(shown.links)} links`);
   write("alerts", count(shown.alerts));
@@ -139,7 +139,7 @@ function show(status) {
   $("graph-choice").hidden = !graph;
   const rates = status.history.map((second) => second.messages_per_second);
   write("rate", `${whole(rates.at(-1) ?? 0)} messages a second`);
-  write("lag", `${whole(status.lag)} records unread, ${whole(status.held)} waiting for their turn`);
+  write("lag", `${whole(status.lag)} records unread, ${whole(status.held)} waiting for the watermark`);
   drawChart("rate-chart", rates, "c0");
   drawChart("lag-chart", status.history.map((second) => second.lag), "c2");
 }
