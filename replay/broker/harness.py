@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from threading import Event
@@ -18,6 +18,7 @@ import msgspec
 from kafka import TopicPartition
 
 from replay.broker import free_port
+from replay.broker.forking import Forked
 from streamlp.service.kafka.clients import KafkaCluster, ensure_topic
 from streamlp.service.kafka.producing import produce
 from streamlp.service.pacing import paced
@@ -38,17 +39,28 @@ def wait_for(condition: Callable[[], Result], seconds: float = 120, pause: float
 class Command:
     """`streamlp ...` in a process of its own, with its API on a free port."""
 
-    def __init__(self, arguments: Iterable[Any], log: Path, **launch: Any) -> None:
+    def __init__(
+        self,
+        arguments: Iterable[Any],
+        log: Path,
+        env: Mapping[str, str] = os.environ,
+        program: Sequence[str] = ("streamlp",),
+        forked: bool = False,
+    ) -> None:
+        """`program` is a module and its own arguments. A fork is quick, but not for measuring."""
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        token = launch.get("env", os.environ).get("STREAMLP_TOKEN")
+        token = env.get("STREAMLP_TOKEN")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
         self._log = log
-        program = launch.pop("program", ["-m", "streamlp"])
-        line = [sys.executable, *program, *map(str, arguments), "--port", str(port)]
+        module, *line = map(str, [*program, *arguments, "--port", port])
         with log.open("w") as output:
-            self.process = subprocess.Popen(line, stdout=output, stderr=output, **launch)
+            if forked:
+                self.process = Forked(module, line, log, env)
+            else:
+                command = [sys.executable, "-m", module, *line]
+                self.process = subprocess.Popen(command, stdout=output, stderr=output, env=env)
 
     @property
     def log(self) -> str:
@@ -63,7 +75,7 @@ class Command:
         return {}
 
     def ready(self) -> "Command":
-        wait_for(lambda: self.status().get("ready"), 300, pause=0.1)  # it may have to compile
+        wait_for(lambda: self.status().get("ready"), 300)  # it may have to compile
         return self
 
     def end(self, how: signal.Signals | None = signal.SIGTERM) -> int:
@@ -107,7 +119,10 @@ class Reader:
 class Deployment:
     """Fresh topics and a state folder, and the replicas of a service that run on them."""
 
-    def __init__(self, brokers: str, folder: Path, partitions: int = 1) -> None:
+    def __init__(
+        self, brokers: str, folder: Path, partitions: int = 1, forked: bool = False
+    ) -> None:
+        self._forked = forked
         self.cluster = KafkaCluster(brokers)
         self.topic = f"messages-{uuid.uuid4().hex[:8]}"
         self.folder = folder / self.topic
@@ -125,6 +140,7 @@ class Deployment:
         where = ["--brokers", self.cluster.brokers, "--state", self.state]
         topics = ["--topic", self.topic, "--output-topic", self.output]
         log = self.folder / f"replica-{len(self._replicas)}.log"
+        launch = {"forked": self._forked} | launch
         self._replicas.append(Command(["serve", *where, *topics, *options], log, **launch))
         return self._replicas[-1]
 

@@ -23,7 +23,7 @@ def deploy(brokers, tmp_path):
     """Makes a deployment with so many input partitions."""
     with ExitStack() as made:
         yield lambda partitions=1, brokers=brokers: made.enter_context(
-            closing(Deployment(brokers, tmp_path, partitions))
+            closing(Deployment(brokers, tmp_path, partitions, forked=True))
         )
 
 

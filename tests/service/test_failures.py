@@ -24,7 +24,7 @@ SAVE = "streamlp.service.state.live_graph:LiveGraph.save"
 
 
 def crashing(when, method, call):
-    return ["-m", "tests.service.crashing", when, method, str(call)]
+    return ["tests.service.crashing", when, method, str(call)]
 
 
 # A new service commits once and saves twice before it reads a record.

@@ -104,7 +104,7 @@ def test_sigterm_drains_and_saves_and_rewound_group_offsets_repeat_nothing(deplo
     kafka = deploy(partitions=2)
     first, second = halves(stream)
     kafka.play(first)
-    service = kafka.serve("--idle", "1h").ready()
+    service = kafka.serve("--idle", "1h", forked=False).ready()  # as a shell starts it
     wait_for(lambda: (s := service.status())["held"] + s["graph"]["messages"] == first.size)
     assert service.status()["held"] > 0
     assert service.end() == 0
