@@ -58,7 +58,7 @@ class Redating:
                     moves += self._moved_back(partition, rewind)
                 insort(waiting, (time, offset))
             # Where dates were wrong of late, a fresh leap is likelier another than a real gap.
-            is_suspect = clock.n_early and clock.punctual_run < REMEMBERED
+            is_suspect = clock.n_early and clock.n_punctual - clock.punctual_before_run < REMEMBERED
             self.trusted[partition] = clock.trusted(clock.now) if is_suspect else math.inf
         return moves
 
@@ -71,11 +71,12 @@ class Redating:
                 *(partition, rewind.start - rewind.returned),
             )
         waiting = self.waiting[partition]
-        ahead = waiting[(first := bisect_left(waiting, (rewind.returned, math.inf))) :]
+        # Any that are ahead by less than the grace are only out of order, and sorting mends that.
+        first = bisect_left(waiting, (rewind.returned + self._grace, math.inf))
+        ahead, waiting[first:] = waiting[first:], []
         times = sorted({time for time, _ in ahead})
         spacing = (rewind.first_return - rewind.before) / (len(times) + 1)
         new = {time: rewind.before + spacing * place for place, time in enumerate(times, 1)}
-        del waiting[first:]
         for time, offset in ahead:
             insort(waiting, (new[time], offset))
         return [Move(time, partition, offset, new[time]) for time, offset in ahead]

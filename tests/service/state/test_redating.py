@@ -9,6 +9,7 @@ import pytest
 
 from streamlp import LinkPredictor
 from streamlp.alerts import AlertBudget, surprise
+from streamlp.service import admission
 from streamlp.service.state.formats import pack, unpack
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.messages import Message, columns
@@ -16,6 +17,7 @@ from streamlp.service.state.ordering import WatermarkSettings
 from streamlp.service.state.shard import JournalEntry, Shard
 from streamlp.simulation import simulate
 from tests.service.expected import message
+from tests.service.in_process import InProcess
 
 STREAM = simulate(4000)
 PUNCTUAL = 1.1e9 + np.cumsum(np.random.default_rng(0).exponential(0.002, STREAM.size))
@@ -89,3 +91,50 @@ def test_through_kafka(deploy):
     graph = service.status()["graph"]
     assert (graph["clock"], graph["late"], graph["early"]) == (now, 0, 3)
     assert "dated 240 s ahead" in service.log
+
+
+def take_in(shard, times, first_offset=0):
+    """One entry of partition 0 that releases what is due. Gives the stated times of those."""
+    rows = enumerate(times, first_offset)
+    entry = JournalEntry(arrived={"": [Message(t, 0, at, None, 1, 2, 1.0) for at, t in rows]})
+    entry.moved = shard.moves(entry.arrived)
+    shard.receive(entry)
+    counts = shard.due({0: -math.inf}).values()
+    return [m.stated or m.time for count in counts for m in shard.release("", count)]
+
+
+@pytest.mark.parametrize("poll", [1, 3])
+@pytest.mark.parametrize("recovered", [False, True])
+def test_no_record_that_is_ahead_stays_behind_in_the_buffer(recovered, poll):
+    """Although those after it are released first, or a recovery has lost the partition's clock."""
+    times = (PUNCTUAL[0] + np.arange(200) / 10).tolist()
+    times[100:103] = [time + 240 for time in times[100:103]]
+    shard, released = new_shard(), []
+    released += take_in(shard, times[:103])
+    if recovered:
+        summary, shard = stored(shard.summary()), new_shard()
+        shard.receive(summary)
+    for start in range(103, 200, poll):
+        released += take_in(shard, times[start : start + poll], start)
+    assert set(times[100:103]) <= set(released)
+
+
+def test_a_rewind_does_not_move_records_that_are_only_out_of_order():
+    times = (PUNCTUAL[0] + np.arange(200) / 10).tolist()
+    times[100:103] = times[101], times[102] + 240, times[100]
+    shard = new_shard()
+    released = take_in(shard, times)
+    assert shard.graphs[""].n_moved == 1
+    assert released.index(times[102]) < released.index(times[100])
+
+
+def test_a_backlog_with_a_fast_clock_on_four_partitions_is_learned_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(admission, "ENTRY_MESSAGES", 100)
+    here, chance = InProcess(tmp_path, partitions=4, fetch=100), np.random.default_rng(2)
+    is_ahead = chance.random(STREAM.size) < 0.1
+    times = 1.1e9 + (PUNCTUAL - 1.1e9) * 50 + 240 * is_ahead  # many graces to a fetch
+    for i, at in enumerate(times.tolist()):
+        here.send(message(int(STREAM.src[i]), int(STREAM.dst[i]), at), partition=i % 4)
+    counts = here.finish().graphs[""].counts
+    assert sorted(p["time"] for p in here.predictions()) == sorted(times)
+    assert counts.late < 20
