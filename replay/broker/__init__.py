@@ -16,7 +16,7 @@ from pathlib import Path
 
 POM = Path(__file__).with_name("pom.xml")
 JARS = Path(__file__).parents[2] / ".cache" / "kafka"
-COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:replica-dependencies"
+COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies"
 JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*"]
 USER, PASSWORD = "streamlp", "only-for-local-tests"
 
