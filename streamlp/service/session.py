@@ -6,6 +6,7 @@ starts from what was committed.
 """
 
 import logging
+import math
 import time
 from contextlib import ExitStack, closing
 
@@ -46,7 +47,7 @@ class Session:
         self._number = partitions[0]
         self._folder = folder
         self._busy = False  # whether the last entry released messages, and the next one may too
-        self._probed = self._saved = -float("inf")
+        self._probed = self._saved = -math.inf
         self._trim_retries = Throttle(_TRIM_SECONDS)
         self._learning_seconds = self._saving_seconds = 0.0
         self._unsaved_entries = 0
@@ -54,8 +55,8 @@ class Session:
         self._covered = 0  # the journal offset of the last checkpoint
         self.untrimmed: errors.KafkaError | None = None  # why older entries are still there
         self.skew = SkewWatch()
-        self.shard = Shard(context.new_graph, settings.watermarks)
-        self._admission = Admission(context, self._number, self.shard.graphs)
+        self.shard = shard = Shard(context.new_graph, settings.watermarks)
+        self._admission = Admission(context, self._number, shard.graphs)
 
         cluster, topics = settings.cluster, settings.topics
         consumer, prober = (
@@ -70,22 +71,17 @@ class Session:
 
         self._journal = clients.enter_context(closing(Journal(cluster, topics, self._number)))
         for entry in self._journal.entries(start):
-            self.shard.repeat(entry)
-        for key in self.shard.graphs.keys() - {ONLY_GRAPH}:
+            shard.repeat(entry)
+        for key in shard.graphs.keys() - {ONLY_GRAPH}:
             context.keys.register(key)  # a folder of format 1 has no spellings
-        if (retention := context.state.retention) != self.shard.retention:
-            self.shard.receive(entry := JournalEntry(retention=retention))
+        if (retention := context.state.retention) != shard.retention:
+            shard.receive(entry := JournalEntry(retention=retention))
             self._journal.append(entry, [])
         places = [TopicPartition(topics.input, partition) for partition in partitions]
-        self.shard.positions = _by_number(consumer.beginning_offsets(places)) | self.shard.positions
+        shard.positions = _by_number(consumer.beginning_offsets(places)) | shard.positions
         self.save()  # also finishes a forget that a crash cut short
         self.intake = Intake(
-            consumer,
-            prober,
-            topics.input,
-            self.shard.positions,
-            self.shard.epochs,
-            settings.skip_lost,
+            consumer, prober, topics.input, shard.positions, shard.epochs, settings.skip_lost
         )
 
     def advance(self, forgets: list[Forget]) -> list[bool]:
@@ -154,9 +150,8 @@ class Session:
         # Of every shard, since one that begins later must not skip what came meanwhile.
         skipped = range(self._context.topic.partitions if self._settings.skip_backlog else 0)
         places = [TopicPartition(self._settings.topics.input, partition) for partition in skipped]
-        starts = self._context.state.starts(
-            _by_number(consumer.end_offsets(places)) if places else {}
-        )
+        ends = _by_number(consumer.end_offsets(places)) if places else {}
+        starts = self._context.state.starts(ends)
         self.shard.positions = {p: starts[p] for p in partitions if p in starts}
         self._folder.save(self.shard, 0)
 

@@ -58,22 +58,17 @@ class Worker(Thread):
             raise NotReady("the forget is not confirmed; send it again") from None
 
     def run(self) -> None:
+        folder = None
         try:
             folder = self._context.state.take(self._partitions[0], self._address)
-            try:
-                self._keep_running(folder)
-            except (OSError, ValueError):
-                if folder.taken_over:
-                    raise Superseded from None
-                raise
+            while self._goes_on(folder):
+                with riding_out_trouble(), ExitStack() as clients:
+                    self._serve(Session(self._context, self._partitions, folder, clients), folder)
+                self._stopping.wait(_RETRY_SECONDS)
         except BaseException as error:
-            self.failure = error
-
-    def _keep_running(self, folder: ShardFolder) -> None:
-        while self._goes_on(folder):
-            with riding_out_trouble(), ExitStack() as clients:
-                self._serve(Session(self._context, self._partitions, folder, clients), folder)
-            self._stopping.wait(_RETRY_SECONDS)
+            # A new owner renames the folder, and the old one then fails on whatever file is next.
+            is_taken = folder and folder.taken_over and isinstance(error, OSError | ValueError)
+            self.failure = Superseded() if is_taken else error
 
     def _serve(self, session: Session, folder: ShardFolder) -> None:
         self.session = session

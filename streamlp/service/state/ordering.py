@@ -1,7 +1,7 @@
 """Merging one graph's partitions by event time."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -35,9 +35,8 @@ class ReorderBuffer:
         self.watermarks = watermarks
         self._messages = SortedList()
         self._held: Counter[int] = Counter()
-        self._newest: dict[int, float] = {}
-        self._heard: dict[int, float] = {}
-        self._opened = now
+        self._newest: dict[int, float] = defaultdict(lambda: -math.inf)
+        self._heard: dict[int, float] = defaultdict(lambda: now)
 
     def __len__(self) -> int:
         return len(self._messages)
@@ -49,7 +48,7 @@ class ReorderBuffer:
         self._messages.update(messages)
         self._held.update(map(_partition, messages))
         for partition, run in groupby(messages, _partition):
-            self._newest[partition] = max(max(run).time, self._newest.get(partition, -math.inf))
+            self._newest[partition] = max(max(run).time, self._newest[partition])
             self._heard[partition] = now
 
     def move(self, moves: list[Move]) -> None:
@@ -106,12 +105,9 @@ class ReorderBuffer:
         return Skew(seconds, slowest) if seconds > self.watermarks.grace + LEAST_SKEW else None
 
     def _slowest(self, read_until: Mapping[int, float]) -> int | None:
-        awaited = [
-            partition
-            for partition, until in read_until.items()
-            if until - self._heard.get(partition, self._opened) < self.watermarks.idle
-        ]
+        idle = self.watermarks.idle
+        awaited = [p for p, until in read_until.items() if until - self._heard[p] < idle]
         return min(awaited, key=self._reached, default=None)
 
     def _reached(self, partition: int) -> float:
-        return min(self._newest.get(partition, -math.inf), self._trusted.get(partition, math.inf))
+        return min(self._newest[partition], self._trusted.get(partition, math.inf))

@@ -1,4 +1,4 @@
-"""A shard's whole state, which changes only by journal entries. It knows no Kafka and no files."""
+"""A shard's whole state, which changes only by journal entries. It uses neither Kafka nor files."""
 
 import time
 from collections import defaultdict
@@ -126,7 +126,7 @@ class Shard:
         return messages
 
     def repeat(self, entry: JournalEntry) -> None:
-        """Applies an entry of the journal, whose outputs are written already."""
+        """Applies a committed entry, whose outputs are written already."""
         self.receive(entry)
         for key, count in entry.released.items():
             if key in self._buffers:  # a forget now takes more spellings than it may have then

@@ -104,7 +104,7 @@ function showGraph(shown, rejected) {
   graph = shown.key;
   write("clock", shown.clock === null ? "" : `The newest message is from ${moment(shown.clock, " UTC")}.`);
   write("messages", count(shown.messages));
-  write("exceptions", `${count(shown.late)} late, ${count(shown.early)} early, ${count(rejected)} dead letters`);
+  write("exceptions", `${count(shown.late)} late, ${count(shown.early)} early, ${count(rejected)} dead-lettered`);
   write("nodes", count(shown.nodes));
   write("links", `${count(shown.links)} links`);
   write("alerts", count(shown.alerts));
