@@ -16,6 +16,7 @@ from streamlp.service.kafka.clients import KafkaCluster, ensure_topic
 from streamlp.service.kafka.journal import Journal
 from streamlp.service.kafka.topics import JOURNAL_CONFIGS, own_topic, widen_journal
 from streamlp.service.settings import Topics
+from streamlp.service.state.formats import pack
 from streamlp.service.state.shard import JournalEntry
 from tests.service.expected import WITH_TOKEN, halves, message, undisturbed, verdicts
 
@@ -133,7 +134,7 @@ def test_it_rides_out_a_broker_restart_with_one_graph_or_many(broker, deploy, st
         service.ready()
     ensure_topic(plain.admin, "other.journal", 1)
     bystander = Journal(plain.cluster, Topics("in", "other", "rejected"), 0)
-    assert list(bystander.entries(0)) == [JournalEntry()]
+    assert list(bystander.entries(0)) == [pack(JournalEntry())]
     plain.play(first)
     keyed.play(first, graph="a")
     broker.stop(signal.SIGKILL)  # before the last messages are released
