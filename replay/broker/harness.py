@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import httpx
 import msgspec
 from kafka import TopicPartition
+from kafka.admin import MemberToRemove
 
 from replay.broker import free_port
 from replay.broker.forking import Forked
@@ -143,6 +144,12 @@ class Deployment:
         launch = {"forked": self._forked} | launch
         self._replicas.append(Command(["serve", *where, *topics, *options], log, **launch))
         return self._replicas[-1]
+
+    def evict(self) -> None:
+        """Empties the group, which would wait for a killed replica's session to run out."""
+        group = f"streamlp.{self.output}"
+        members = self.admin.describe_groups([group])[group]["members"]
+        self.admin.remove_group_members(group, [MemberToRemove(m["member_id"]) for m in members])
 
     def play(self, messages: Messages, graph: str | None = None) -> None:
         list(produce(paced([messages], None, Event()), self.cluster, self.topic, graph=graph))

@@ -19,6 +19,7 @@ def test_graphs_go_on_from_their_history_across_a_kill(deploy, stream, tmp_path)
         replica = kafka.serve(*options)
         kafka.reader().at_least(2 * (later.size if run else messages.size))
         replica.end(signal.SIGKILL)
+        kafka.evict()
 
     north, south = LinkPredictor(seed=4), LinkPredictor(seed=4)
     north.learn_many(*history)

@@ -25,6 +25,7 @@ def test_a_backfilled_graph_is_found_and_forgets_before_and_after_its_first_reco
     assert forget(first).json() == {"forgotten": None, "known": False}
     assert forget(first, graph="nowhere").status_code == 404
     service.end(signal.SIGKILL)
+    kafka.evict()
 
     kafka.send(
         message(f"{second} ", third, 9000, graph=" TEAM@example.org"),

@@ -38,7 +38,9 @@ def test_a_live_replay_shows_quality_alerts_and_recommendations(browser, stream,
     rows = (f"{src},{dst},{time}\n" for src, dst, time, _ in zip(*messages, strict=True))
     (tmp_path / "log.csv").write_text("src,dst,time\n" + "".join(rows))
     options = ["--speed", np.ptp(stream.time) / 2, "--alerts", 0.1, "--save", tmp_path / "model"]
-    replay = Command(["replay", tmp_path / "log.csv", *options], tmp_path / "replay.log")
+    replay = Command(
+        ["replay", tmp_path / "log.csv", *options], tmp_path / "replay.log", forked=True
+    )
     page, problems = browser.new_page(viewport={"width": 390, "height": 800}), []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda message: problems.append(message.text))
