@@ -9,7 +9,7 @@ RUN pip install --no-cache-dir /source && rm -r /source \
 USER streamlp
 ENV NUMBA_CACHE_DIR=/home/streamlp/kernels
 # Compiled now, so that a container starts in seconds on the kind of processor that built it.
-RUN python -c "from streamlp.service.live_graph import warm_up; warm_up()"
+RUN python -c "from streamlp.service.state.live_graph import warm_up; warm_up()"
 
 VOLUME /state
 ENTRYPOINT ["streamlp"]
