@@ -3,7 +3,9 @@
 import math
 import re
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +27,19 @@ SECONDS_PER_UNIT = {
     "w": 7 * DAY,
     "y": YEAR,
 }
+# What a count of each unit is multiplied by, and then divided by, to give seconds. Dividing by
+# 1000 is exact for whole seconds; multiplying by 0.001 is not.
+UNIT_RATIOS = {
+    unit: (length, 1.0) if length >= 1 else (1.0, float(round(1 / length)))
+    for unit, length in SECONDS_PER_UNIT.items()
+}
+# ISO 8601 and its close relatives, in a syntax that DuckDB shares. The groups are the day, the
+# clock and the zone. An abbreviation such as BST has several meanings, so it is no zone.
+ISO_DATE = (
+    r"\s*(\d{4}(?:[-/]\d\d?[-/]\d\d?|\d{4}|-?W\d\d(?:-?\d)?))"
+    r"(?:[Tt ]((?:\d+:\d+:\d+|\d{6})[.,]\d*|[\d:]+)"
+    r" ?(Z|UTC|GMT|[-+][\d:]*\d|[A-Z]\w+/[\w/]+)?)?\s*"
+)
 # Beyond this many seconds from the origin, a float64 can no longer tell one second from the next.
 TIME_LIMIT = 2.0**53
 _SECOND = np.timedelta64(1, "s")
@@ -72,15 +87,58 @@ def parse_time(time: str | float, unit: str = "s") -> float:
     >>> parse_time("1500", "ms"), parse_time("1970-01-02T00:00+01:00")
     (1.5, 82800.0)
     """
+    multiplier, divisor = UNIT_RATIOS[unit]
     try:
-        count, length = float(time), SECONDS_PER_UNIT[unit]
+        return float(time) * multiplier / divisor
     except ValueError:
-        try:
-            return seconds(datetime.fromisoformat(str(time)))
-        except ValueError:
-            raise ValueError("the time is neither a number nor an ISO 8601 date") from None
-    # Dividing by 1000 is exact for whole seconds; multiplying by 0.001 is not.
-    return count * length if length >= 1 else count / round(1 / length)
+        if moment := iso_date(str(time)):
+            return seconds(moment)
+        raise ValueError("the time is neither a number nor an ISO 8601 date") from None
+
+
+def iso_date(text: str) -> datetime | None:
+    """The one reading of an ISO date, or None. It has a zone only if the text states one.
+
+    >>> iso_date("2024/3/13 7:05 Europe/Berlin").isoformat()
+    '2024-03-13T07:05:00+01:00'
+    """
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        parts = re.fullmatch(ISO_DATE, text, re.ASCII)
+    try:
+        return _loose_date(*parts.groups("")) if parts else None
+    except (ValueError, KeyError, OverflowError):
+        return None
+
+
+def _loose_date(day: str, clock: str, zone: str) -> datetime:
+    """What Python refuses, such as slashes, single digits, 24:00 and a zone by name."""
+    day = re.sub(r"\b\d\b", r"0\g<0>", day.replace("/", "-")) if "W" not in day else day
+    whole, _, fraction = clock.replace(",", ".").partition(".")
+    elapsed = _clock_time(whole) + timedelta(microseconds=int(fraction[:6].ljust(6, "0")))
+    if elapsed > timedelta(days=1) or re.search(r":[6-9]\d", whole):
+        raise ValueError("no time of day")
+    moment = datetime.fromisoformat(day) + elapsed
+    if "/" in zone:
+        place = ZoneInfo(_zone_names()[zone.lower()])
+        # Where the clocks change, the later of the two meanings: DuckDB's choice.
+        return max((moment.replace(tzinfo=place, fold=fold) for fold in (0, 1)), key=seconds)
+    if zone.startswith(("+", "-")):
+        moment -= _clock_time(zone[1:]) * int(zone[0] + "1")
+    return moment.replace(tzinfo=UTC) if zone else moment
+
+
+def _clock_time(clock: str) -> timedelta:
+    fields = clock.split(":") if ":" in clock else re.findall("..", clock)
+    if len(fields) > 3 or (":" not in clock and len(clock) % 2):
+        raise ValueError("no clock")
+    return timedelta(seconds=sum(int(n or 0) * 60 ** (2 - at) for at, n in enumerate(fields)))
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
 
 
 def number(value: Any, complaint: str) -> float:
@@ -114,7 +172,8 @@ def duration(length: Duration, name: str = "duration") -> float:
         value = _elapsed(length)
     elif isinstance(length, str):
         match = re.fullmatch(r"\s*(\d+\.?\d*)\s*([a-z]*)\s*", length.lower())
-        value = float(match[1]) * SECONDS_PER_UNIT.get(match[2] or "s", math.nan) if match else 0
+        count, unit = match.groups() if match else ("0", "")
+        value = parse_time(count, unit or "s") if unit in ("", *UNIT_RATIOS) else 0
     else:
         value = number(length, f"{name} must be a length of time such as 7d")
     if not 0 < value < math.inf:

@@ -89,9 +89,9 @@ def choose_columns(headings: Sequence[str], sample: Sample, options: Options) ->
     clocks = [is_clock(sample, at) for at in positions["time"]]
     for role, found in positions.items():
         if len(found) > 1 and not (role == "time" and clocks == [False, True]):
-            rivals = " or ".join(repr(headings[at]) for at in found)
+            candidates = " or ".join(repr(headings[at]) for at in found)
             raise ValueError(
-                f"{role} could be the column {rivals}: choose with {option(f'{role}_column')}"
+                f"{role} could be the column {candidates}: choose with {option(f'{role}_column')}"
             )
     names = {role: " + ".join(repr(headings[at]) for at in positions[role]) for role in positions}
     ends = {_plain(headings[positions[role][0]]) for role in ("src", "dst")}

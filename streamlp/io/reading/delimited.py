@@ -1,8 +1,8 @@
 """CSV, TSV and space-separated lists.
 
-DuckDB's CSV reader can neither say which line a row came from nor be strict about quotes while
-lenient about the rest. So the csv module undoes the quoting first, into a scratch file that has
-each row on its original line, and DuckDB does everything else.
+DuckDB's CSV reader counts rows, not lines; after an open quote it loses good rows too; and it is
+either strict about mixed line ends or silent about surplus fields. So the csv module undoes the
+quoting first, into a scratch file that has each row on its original line, and DuckDB does the rest.
 """
 
 import csv

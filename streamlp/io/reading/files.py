@@ -1,16 +1,14 @@
 """Opening a file, and telling its format from its content: names and extensions mislead."""
 
 import codecs
-import gzip
 import io
 import re
 import shutil
 import sys
-import zlib
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from streamlp.io.reading.delimited import delimited_rows
 from streamlp.io.reading.json_lines import json_rows
@@ -18,7 +16,7 @@ from streamlp.io.reading.mail import mail_rows
 from streamlp.io.reading.mail.mailboxes import in_folder, in_mbox, is_mbox
 from streamlp.io.reading.public import STREAMS, fetch
 from streamlp.io.reading.tables import parquet_rows
-from streamlp.io.reading.workspace import RawRows, Workspace
+from streamlp.io.reading.workspace import DAMAGED_GZIP, RawRows, Workspace, unpacked
 
 _UNREAD = {  # by their first bytes
     rb"PK\x03\x04": "a workbook or a zip archive; save the sheet as CSV, or unpack it",
@@ -32,7 +30,7 @@ _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 def file_rows(work: Workspace, name: str) -> RawRows:
     try:
         return _named_rows(work, name)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+    except DAMAGED_GZIP as error:
         raise ValueError(f"the gzip file is cut short or damaged ({error})") from None
 
 
@@ -57,11 +55,9 @@ def _named_rows(work: Workspace, name: str) -> RawRows:
 
 def _rows(work: Workspace, path: Path) -> RawRows:
     with path.open("rb") as file:
-        magic = file.read(4)
-    if magic == b"PAR1":
-        return parquet_rows(work, path)
-    opener: Any = gzip.open if magic.startswith(b"\x1f\x8b") else open
-    with opener(path, "rb") as file:
+        if file.read(4) == b"PAR1":
+            return parquet_rows(work, path)
+    with unpacked(path) as file:
         return _text_rows(work, file)
 
 
@@ -74,7 +70,8 @@ def _text_rows(work: Workspace, file: IO[bytes]) -> RawRows:
     if is_mbox(start):
         return mail_rows(work, in_mbox(file), "an mbox")
 
-    # Bytes that are no text spoil a row only if they are in a column that is used.
+    # Bytes that are no text spoil a row only if they are in a column that is used. DuckDB
+    # would fetch an extension for an encoding such as cp1252.
     encoding = work.options.encoding or ("utf-16" if start[:2] in _UTF16_MARKS else "utf-8-sig")
     with io.TextIOWrapper(file, encoding, errors="replace") as text:
         opening = text.read(1024).lstrip()

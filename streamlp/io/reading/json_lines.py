@@ -1,11 +1,14 @@
-"""JSON Lines and JSON arrays. Python's iterables and mail are read by way of JSON Lines too."""
+"""JSON Lines and JSON arrays. Python's iterables and mail are read by way of JSON Lines too.
+
+DuckDB's own JSON Lines reader does not count blank lines, and keeps no text of a bad one.
+"""
 
 import json
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
@@ -28,10 +31,9 @@ _MACROS = """
 
 
 def json_rows(work: Workspace, text: TextIO, is_array: bool) -> RawRows:
-    scratch = work.folder / "records"
+    scratch = work.folder / "json"
     with scratch.open("w", encoding="utf-8", newline="\n") as out:
-        while chunk := text.read(2**20):
-            out.write(chunk)
+        shutil.copyfileobj(text, out, 2**20)
     # Ids from a text file are text, as they are in CSV.
     if not is_array:
         return replace(_rows(work, numbered_lines(scratch), "JSON Lines"), integers=())
@@ -41,16 +43,12 @@ def json_rows(work: Workspace, text: TextIO, is_array: bool) -> RawRows:
 
 
 def iterable_rows(work: Workspace, items: Iterable[Any], kind: str = "rows") -> RawRows:
-    scratch = work.folder / "records"
-    _write(items, scratch)
-    return replace(_rows(work, numbered_lines(scratch), kind), place="row {}".format)
-
-
-def _write(items: Iterable[Any], path: Path) -> None:
+    scratch = work.folder / "json"
     encode = json.JSONEncoder(default=_plain).encode
-    with path.open("w", encoding="ascii", newline="\n") as out:
+    with scratch.open("w", encoding="ascii", newline="\n") as out:
         for item in items:
             out.write(encode(item._asdict() if hasattr(item, "_asdict") else item) + "\n")
+    return replace(_rows(work, numbered_lines(scratch), kind), place="row {}".format)
 
 
 def _plain(value: Any) -> Any:
@@ -132,7 +130,7 @@ def _columns(work: Workspace, lines: str) -> tuple[list[str], Columns]:
         )
     if len(arrays) > len(objects):
         width = max(map(len, arrays))
-        # RawRows follow `learn_one`'s arguments unless `columns` says otherwise.
+        # Rows follow `learn_one`'s arguments unless `columns` says otherwise.
         order = work.options.order or ["src", "dst", "time", "weight"][:width]
         if not work.options.order and (work.options.named or width not in (3, 4)):
             raise ValueError(
@@ -143,7 +141,7 @@ def _columns(work: Workspace, lines: str) -> tuple[list[str], Columns]:
     keys = list(dict.fromkeys(key for fields in objects for key in fields))
     sample = [[fields.get(key) for key in keys] for fields in objects]
     pointers = [
-        "".join("/" + step.replace("~", "~0").replace("/", "~1") for step in key) for key in keys
+        "".join("/" + name.replace("~", "~0").replace("/", "~1") for name in key) for key in keys
     ]
     return pointers, choose_columns([".".join(key) for key in keys], sample, work.options)
 

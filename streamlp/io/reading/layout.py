@@ -1,4 +1,7 @@
-"""How a text table is laid out, judged from its first lines: separator, header, columns."""
+"""How a text table is laid out, judged from its first lines: separator, header, columns.
+
+DuckDB's sniffer would take a spreadsheet's title row for the header.
+"""
 
 import csv
 import re

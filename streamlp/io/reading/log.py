@@ -13,7 +13,7 @@ from streamlp.stream.messages import NUMBERED, Messages
 
 BATCH_SIZE = 65_536
 # Ids and graph keys are positions in the log's list of names.
-RECORD = np.dtype([*NUMBERED.items(), ("graph", "i4")])
+STORED_ROW = np.dtype([*NUMBERED.items(), ("graph", "i4")])
 
 
 class Rejection(NamedTuple):
@@ -35,7 +35,7 @@ class MessageLog:
     held in memory.
     """
 
-    _records: NDArray[Any] = field(repr=False)
+    _stored: NDArray[Any] = field(repr=False)
     _names: NDArray[np.object_] = field(repr=False)
     description: str  # one line on how the source was read
     rejected: int = 0  # bad rows skipped
@@ -46,17 +46,17 @@ class MessageLog:
 
     @property
     def size(self) -> int:
-        return len(self._records)
+        return len(self._stored)
 
     def messages(self) -> Messages:
         """All the messages at once."""
-        return self._messages(self._records)
+        return self._messages(self._stored)
 
     def batches(self, size: int = BATCH_SIZE) -> Iterator[Messages]:
         """The messages, `size` at a time: `for batch in log.batches(): model.learn_many(*batch)`"""
         if size < 1:
             raise ValueError(f"a batch holds at least one message, not {size!r}")
-        parts = (self._records[start : start + size] for start in range(0, self.size, size))
+        parts = (self._stored[start : start + size] for start in range(0, self.size, size))
         return map(self._messages, parts)
 
     def time_quantile(self, q: float) -> float:
@@ -64,17 +64,17 @@ class MessageLog:
         if not 0 <= q <= 1:
             raise ValueError(f"a quantile lies between 0 and 1, not {q!r}")
         below, share = divmod(q * (self.size - 1), 1)
-        return float(np.quantile(self._records["time"][int(below) : int(below) + 2], share))
+        return float(np.quantile(self._stored["time"][int(below) : int(below) + 2], share))
 
     def check_kinds(self, bipartite: bool) -> None:
         """Refuses a model that would take user 1 and item 1 for one node."""
         if bipartite or not self._two_kinds:
             return
         is_sender = np.zeros(len(self._names), bool)
-        is_sender[self._records["src"]] = True
-        on_both_sides = is_sender[self._records["dst"]]
+        is_sender[self._stored["src"]] = True
+        on_both_sides = is_sender[self._stored["dst"]]
         if on_both_sides.any():
-            example = self._names[self._records["dst"][on_both_sides.argmax()]]
+            example = self._names[self._stored["dst"][on_both_sides.argmax()]]
             raise ValueError(
                 f"the columns {self._two_kinds} name two kinds of things, but ids such as "
                 f"{example!r} are in both: give the model {option('bipartite', True)} to keep them "
@@ -84,11 +84,11 @@ class MessageLog:
 
     def after(self, time: float, is_new: Callable[[Any, Any], bool] | None = None) -> "MessageLog":
         """The log without its messages up to and at `time`, but those at it that `is_new` picks."""
-        start, stop = (find(self._records["time"], time) for find in (bisect_left, bisect_right))
-        later, ties = self._records[stop:], self._records[start:stop]
+        start, stop = (find(self._stored["time"], time) for find in (bisect_left, bisect_right))
+        later, ties = self._stored[stop:], self._stored[start:stop]
         if is_new and any(picked := list(map(is_new, *self._messages(ties)[:2]))):
             later = np.concatenate([ties[picked], later])
-        return replace(self, _records=later)
+        return replace(self, _stored=later)
 
     def by_graph(self) -> Iterator[tuple[str, "MessageLog"]]:
         """Each graph key, in sorted order, with a log that holds its messages alone."""
@@ -96,20 +96,20 @@ class MessageLog:
             raise ValueError(
                 f"the log has no graph keys: name their column with {option('graph_column')}"
             )
-        keys, sizes = np.unique(self._records["graph"], return_counts=True)
-        groups = np.split(np.argsort(self._records["graph"], kind="stable"), sizes.cumsum()[:-1])
+        keys, sizes = np.unique(self._stored["graph"], return_counts=True)
+        groups = np.split(np.argsort(self._stored["graph"], kind="stable"), sizes.cumsum()[:-1])
         for key, rows in sorted(zip(map(str, self._names[keys]), groups, strict=True)):
             yield key, self._only(rows, f"{self.description}; graph {key!r}")
 
     def _only(self, rows: NDArray[np.intp], description: str) -> "MessageLog":
         # Without the other graphs' ids, the log is small to send to another process.
-        records = self._records[rows]
-        columns = np.stack([records["src"], records["dst"], records["graph"]])
+        stored = self._stored[rows]
+        columns = np.stack([stored["src"], stored["dst"], stored["graph"]])
         used, renumbered = np.unique(columns, return_inverse=True)
-        records["src"], records["dst"], records["graph"] = renumbered
+        stored["src"], stored["dst"], stored["graph"] = renumbered
         return replace(
             self,
-            _records=records,
+            _stored=stored,
             _names=self._names[used],
             description=description,
             rejected=0,
@@ -117,6 +117,6 @@ class MessageLog:
             rejections=(),
         )
 
-    def _messages(self, records: NDArray[Any]) -> Messages:
-        src, dst = self._names[records["src"]], self._names[records["dst"]]
-        return Messages(src, dst, records["time"].copy(), records["weight"].copy())
+    def _messages(self, stored: NDArray[Any]) -> Messages:
+        src, dst = self._names[stored["src"]], self._names[stored["dst"]]
+        return Messages(src, dst, stored["time"].copy(), stored["weight"].copy())

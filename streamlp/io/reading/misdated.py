@@ -1,4 +1,4 @@
-"""RawRows dated far ahead of the rest.
+"""Rows dated far ahead of the rest.
 
 Once sorted they would come last, and no message would follow to take the clock back. So here it is
 their place in the source, or today's date, that speaks against the leap.

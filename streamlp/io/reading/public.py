@@ -1,22 +1,16 @@
 """Public streams by name, fetched from their publisher once and then kept."""
 
-import gzip
 import hashlib
 import os
-import shutil
-import sys
-import zlib
-from http.client import HTTPException
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
-from urllib.request import urlopen
 
 from platformdirs import user_cache_path
 
+from streamlp.io.reading.workspace import DAMAGED_GZIP, unpacked
+
 _SNAP = "https://snap.stanford.edu/data"
 _PARANJAPE = "SNAP (Paranjape, Benson and Leskovec 2017)"
-_TIMEOUT_SECONDS = 30
 
 
 class PublicStream(NamedTuple):
@@ -61,17 +55,19 @@ def fetch(stream: PublicStream) -> Path:
 
 
 def _download(stream: PublicStream, path: Path) -> None:
+    import pooch  # most runs download nothing
+
+    # pooch's own checksum is of the packed file, and it would replace a damaged one unasked.
+    def checked(url: str, draft: str, cache: pooch.Pooch) -> None:
+        os.remove(draft)  # pooch made it private, but a folder of streams may be shared
+        pooch.HTTPDownloader(timeout=30)(url, draft, cache)
+        if not _is_intact(Path(draft), stream):
+            raise ValueError(f"the download of {url} fails its checksum")
+
+    cache = pooch.Pooch(path.parent, "", {path.name: None}, {path.name: stream.url})
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as scratch:
-            print(f"Downloading {stream.url} to {path.parent}", file=sys.stderr)
-            partial = Path(scratch, path.name)
-            with urlopen(stream.url, timeout=_TIMEOUT_SECONDS) as reply, partial.open("wb") as out:
-                shutil.copyfileobj(reply, out)
-            if not _is_intact(partial, stream):
-                raise ValueError(f"the download of {stream.url} fails its checksum")
-            partial.replace(path)
-    except (OSError, HTTPException) as error:
+        cache.fetch(path.name, downloader=checked)
+    except OSError as error:
         raise OSError(
             f"could not download {stream.url} to {path.parent} ({error}); put the file there, "
             "or set STREAMLP_DATA to a folder that has it"
@@ -80,7 +76,7 @@ def _download(stream: PublicStream, path: Path) -> None:
 
 def _is_intact(path: Path, stream: PublicStream) -> bool:
     try:
-        with gzip.open(path) as text:
+        with unpacked(path) as text:
             return hashlib.file_digest(text, "sha256").hexdigest() == stream.sha256
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except DAMAGED_GZIP:
         return False

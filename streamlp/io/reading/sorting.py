@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlp.io.reading import ids
-from streamlp.io.reading.log import RECORD, MessageLog, Rejection
+from streamlp.io.reading.log import STORED_ROW, MessageLog, Rejection
 from streamlp.io.reading.misdated import move_misdated
 from streamlp.io.reading.options import option
 from streamlp.io.reading.timestamps import TimeReading, time_reading
@@ -48,9 +48,9 @@ def sorted_log(work: Workspace, rows: RawRows) -> MessageLog:
     skipped = f"; {counted(rejected, 'bad row')} skipped" if rejected else ""
     early, moved = move_misdated(work, rows, size)
     description = f"{work.name}: {rows.description}; {times.description}{repair}{skipped}{moved}"
-    names, records = ids.names(work, rows.integers), _sorted_records(work, size)
+    names, stored = ids.names(work, rows.integers), _sorted_rows(work, size)
     return MessageLog(
-        records, names, description, rejected, rejections, keyed, early, rows.two_kinds
+        stored, names, description, rejected, rejections, keyed, early, rows.two_kinds
     )
 
 
@@ -110,7 +110,7 @@ def _check(work: Workspace, times: TimeReading, keyed: bool) -> None:
         group by line""")
 
 
-def _sorted_records(work: Workspace, size: int) -> NDArray[Any]:
+def _sorted_rows(work: Workspace, size: int) -> NDArray[Any]:
     work.db.execute("""
         create table sorted as
         select src, dst, graph, time, weight from checked anti join rejected using (line)
@@ -120,11 +120,11 @@ def _sorted_records(work: Workspace, size: int) -> NDArray[Any]:
         for start in range(0, size, _FETCHED_AT_ONCE):
             stop = min(start + _FETCHED_AT_ONCE, size)
             query = f"select * from sorted where rowid >= {start} and rowid < {stop}"
-            records = np.empty(stop - start, RECORD)
+            stored = np.empty(stop - start, STORED_ROW)
             for name, column in work.db.execute(query).fetchnumpy().items():
-                records[name] = column
-            if len(records) == size:
-                return records  # a small log need not hold a file open
-            file.write(records.data)
+                stored[name] = column
+            if len(stored) == size:
+                return stored  # a small log need not hold a file open
+            file.write(stored.data)
         file.flush()
-        return np.asarray(np.memmap(file, RECORD, "r"))
+        return np.asarray(np.memmap(file, STORED_ROW, "r"))

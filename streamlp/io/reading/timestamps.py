@@ -7,7 +7,7 @@ import duckdb
 
 from streamlp.io.reading.options import option
 from streamlp.io.reading.workspace import SAMPLE_ROWS, Workspace, literal
-from streamlp.stream.times import SECONDS_PER_UNIT, TIME_LIMIT
+from streamlp.stream.times import ISO_DATE, SECONDS_PER_UNIT, TIME_LIMIT, UNIT_RATIOS, iso_date
 
 _UNIT_NAMES = {
     "ns": "nanoseconds",
@@ -28,10 +28,16 @@ _SPREADSHEET_DAYS = (30_000, 60_000)  # days from 1900 to 1982, and to 2064
 _NUMBER = """if(
     contains(time::varchar, 'E+') and regexp_matches(time::varchar, '^\\d\\.\\d{1,5}E\\+(09|1)'),
     null, try_cast(time as double))"""
-# Alone, DuckDB's cast would take 11-03-24 for the year 11, and BST for Bangladesh's time.
-_ISO_SHAPE = r"\s*[12]\d{3}[-/][-/\d]+([T ][\d:.]+ ?(Z|UTC|GMT|[-+][\d:]+|[A-Z]\w+/[\w/]+)?)?\s*"
-_ISO = f"""if(regexp_full_match(time, '{_ISO_SHAPE}'),
-    epoch_us(try_cast(time as timestamptz)) / 1e6, null)"""
+# A year such as 0001 or 9999 stands for no date. Alone, DuckDB's cast would take 11-03-24 for the
+# year 11, and BST for Bangladesh's time.
+_ISO_SHAPE = ISO_DATE.replace(r"\d{4}", r"[12]\d{3}", 1)
+_IF_ISO = f"""if(regexp_full_match(time, '{_ISO_SHAPE}'),
+    epoch_us(try_cast(%s as timestamptz)) / 1e6, null)"""
+# The cast agrees with `iso_date` on the spellings that it knows, and is far quicker. So `iso_date`
+# is asked last, and never about a number such as 20240313.
+_USUAL_ISO = _IF_ISO % "time"
+_OTHER_ISO = _IF_ISO % "if(try_cast(time as double) is null, iso_text(time), null)"
+_ISO = f"coalesce({_USUAL_ISO}, {_OTHER_ISO})"
 # Some systems put a narrow space before AM and PM.
 _TIDY = "replace(replace(replace(time, chr(8239), ' '), ' GMT', ' +00'), ' UTC', ' +00')"
 _YEAR_1000 = -3.06e10
@@ -77,6 +83,7 @@ def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
         return TimeReading("epoch_us(time::timestamptz) / 1e6", f"dates, {zone}", "is not a date")
     if kind == "INTERVAL":
         return TimeReading("epoch(time)", "times as durations", "is not a duration")
+    work.db.create_function("iso_text", _iso_text)
     if options.date_format:
         seconds = _strptime([options.date_format], "time::varchar")
         try:
@@ -106,6 +113,10 @@ def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
     return TimeReading(seconds, f"{spelling}, {zone}", complaint)
 
 
+def _iso_text(text: str) -> str:
+    return str(iso_date(text) or "")
+
+
 def _numbers(work: Workspace, number: str, unit: str | None) -> TimeReading:
     complaint = "is not a finite number written in full"
     if unit is None:
@@ -115,9 +126,8 @@ def _numbers(work: Workspace, number: str, unit: str | None) -> TimeReading:
         number = f"if(abs({number}) {side} {_TOO_MANY_SECONDS}, {number}, null)"
         complaint = f"is not a number of {_UNIT_NAMES[unit]} written in full"
         complaint += f" (see {option('time_unit')})"
-    scale = SECONDS_PER_UNIT[unit]
-    # Dividing by 1000 is exact where multiplying by 0.001 is not.
-    seconds = f"{number} * {scale}" if scale >= 1 else f"{number} / {round(1 / scale)}"
+    multiplier, divisor = UNIT_RATIOS[unit]
+    seconds = f"{number} * {multiplier} / {divisor}"
     seconds = f"if(abs({seconds}) < {TIME_LIMIT}, {seconds}, null)"
     return TimeReading(seconds, f"times in {_UNIT_NAMES[unit]}", complaint)
 
@@ -155,10 +165,8 @@ def _evident_unit(work: Workspace, number: str) -> str:
         return "s"
     for unit in ("ms", "us", "ns"):
         low, high = (bound / SECONDS_PER_UNIT[unit] for bound in _PLAUSIBLE_EPOCH)
-        if (
-            2 * work.one(f"select count_if(number between {low} and {high}) from {numbers}")[0]
-            > size
-        ):
+        (fitting,) = work.one(f"select count_if(number between {low} and {high}) from {numbers}")
+        if 2 * fitting > size:
             return unit
     raise ValueError(
         f"times such as {example:.0f} are too large for seconds: give {option('time_unit')}"
@@ -174,14 +182,14 @@ def _digit_date(number: str) -> str:
 
 def _dates(work: Workspace) -> tuple[str, str]:
     """SQL for the seconds of dates held as text, and their spelling in words ("" if unknown)."""
-    size, iso = work.one(f"select count(*), count({_ISO}) from sample")
-    if iso == size:
+    size, usual, iso = work.one(f"select count(*), count({_USUAL_ISO}), count({_ISO}) from sample")
+    if usual == size:
         return _ISO, "ISO dates"
 
     shared = _formats_seen(work, _UNMISTAKABLE) + _fitting(work, _CLOCK_BEFORE_YEAR, [""])
     orders = [_formats_seen(work, dates) for dates in (_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST)]
     readings = {  # by the format that names each
-        formats[0]: f"coalesce({_ISO}, {_strptime(formats, _TIDY)})"
+        formats[0]: f"coalesce({_USUAL_ISO}, {_strptime(formats, _TIDY)}, {_OTHER_ISO})"
         for formats in [order + shared for order in orders if order] or [shared]
         if formats
     }
@@ -220,6 +228,9 @@ def _fitting(work: Workspace, starts: list[str], endings: list[str]) -> list[str
 
 def _strptime(formats: list[str], text: str) -> str:
     formats = sorted(formats, key=lambda spelling: "%Y" in spelling)
-    moment = f"try_strptime({text}, [{', '.join(map(literal, formats))}])::timestamptz"
+    # In one list, DuckDB would give a date without a zone the offset of the row before it.
+    kinds = ([literal(one) for one in formats if ("%z" in one) == has] for has in (False, True))
+    tries = (f"try_strptime({text}, [{', '.join(kind)}])::timestamptz" for kind in kinds if kind)
+    moment = f"coalesce({', '.join(tries)})"
     # %Y would take a two-digit year for one in antiquity: hence %y first, and the floor.
     return f"nullif(greatest(epoch_us({moment}) / 1e6, {_YEAR_1000}), {_YEAR_1000})"

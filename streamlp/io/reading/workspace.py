@@ -1,8 +1,10 @@
 """The scratch folder and database in which one source is read."""
 
 import errno
+import gzip
 import os
 import re
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ SAMPLE_ROWS = 1000
 _SHOWN = """
     create macro shown(value) as
     '"' || regexp_replace(left(value::varchar, 60), '\\p{Cc}', ' ', 'g') || '"'"""
+DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 NO_ROOM = re.compile(
     "|".join([*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "max_temp_directory"])
 )
@@ -108,6 +111,13 @@ def _set_zone(db: duckdb.DuckDBPyConnection, zone: str) -> None:
     except duckdb.Error:
         raise refusal from None
     db.execute("set Calendar = 'gregorian'")  # the default follows the locale
+
+
+def unpacked(path: Path) -> Any:
+    """The file, open for its bytes, through gzip if its content is packed."""
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if is_packed else path.open("rb")
 
 
 def literal(text: object) -> str:

@@ -33,6 +33,12 @@ def test_an_mbox_gives_a_message_for_each_recipient(read, rows, pack):
     assert "3 mails, 1 with no recipient left out" in log.description
 
 
+def test_lines_may_end_with_cr_alone(read, rows, tmp_path):
+    assert rows(read(mbox(*MAILS).replace("\n", "\r"))) == EXPECTED
+    (tmp_path / "one.eml").write_bytes(MAILS[1].replace("\n", "\r").encode())
+    assert rows(read_log(tmp_path)) == [*EXPECTED, EXPECTED[-1]]
+
+
 def test_a_maildir_counts_a_mail_in_two_folders_once(rows, tmp_path):
     inbox = mailbox.Maildir(tmp_path / "Mail")
     inbox.add(MAILS[0].encode())

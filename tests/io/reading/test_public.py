@@ -35,6 +35,22 @@ def test_a_stream_is_downloaded_once(published, rows):
     assert "published by the tests" in read_log("Tiny").description
 
 
+def test_a_download_is_as_readable_as_any_new_file(published, tmp_path):
+    read_log("tiny")
+    assert (tmp_path / "cache" / published.name).stat().st_mode == published.stat().st_mode
+
+
+def test_a_stream_that_was_unpacked_on_the_way_is_the_same(published, rows):
+    published.write_bytes(TEXT)
+    assert rows(read_log("tiny")) == [("a", "b", 1)]
+
+
+def test_a_folder_that_cannot_be_made_is_named(published, monkeypatch):
+    monkeypatch.setenv("STREAMLP_DATA", str(published / "cache"))
+    with pytest.raises(OSError, match=r"could not download.*STREAMLP_DATA"):
+        read_log("tiny")
+
+
 def test_the_default_cache_is_the_users(published, tmp_path, monkeypatch):
     monkeypatch.delenv("STREAMLP_DATA")
     monkeypatch.setattr(public, "user_cache_path", lambda name: tmp_path / name)

@@ -70,6 +70,11 @@ def test_the_zone_applies_only_to_dates_without_one(times):
     assert times("13.03.2024 18:05", "13.07.2024 18:05", **zone) == [MOMENT, summer]
 
 
+def test_a_date_without_a_zone_does_not_borrow_its_neighbours(times):
+    dates = ("13.03.2024 22:05 +0500", "13.03.2024 18:05")
+    assert times(*dates, time_zone="Europe/Berlin") == [MOMENT, MOMENT]
+
+
 def test_a_late_row_settles_day_and_month(times):
     assert times(*["01/02/1970"] * 3000, "01/13/1970")[0] == DAY
     assert times(*["01/02/1970"] * 3000, "13/01/1970")[-1] == 31 * DAY
@@ -108,6 +113,8 @@ def test_doubtful_times_are_refused_until_an_option_settles_them(
         ("1710349500", "2024-03-13"),
         ("2024-03-13", "1710349500"),
         ("2024-03-13", "2024-02-30"),
+        ("2024-03-13", "20240314"),
+        ("2024-03-13", "2024-03-13 17.05"),
         ("2024-03-13", "infinity"),
         ("2024-03-13", "0001-01-01T00:00:00"),
         ("2024-03-13", "2024-03-13 17:05:00 BST"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from streamlp.io.reading.json_lines import iterable_rows
-from streamlp.io.reading.mail.headers import Headers, addresses, decoded, iso_date, message_ids
+from streamlp.io.reading.mail.headers import Headers, addresses, decoded, mail_date, message_ids
 from streamlp.io.reading.mail.mailboxes import Found
 from streamlp.io.reading.mail.scrambling import is_scrambled, unscrambled
 from streamlp.io.reading.options import Options
@@ -50,7 +50,7 @@ def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
             mail.sender = people.get(mail.sender or "")
 
     archived = _archived_list(mails)
-    places, records = [], []
+    places, messages = [], []
     for mail in mails.values():
         nobody = (archived, mail.sender) if archived else ()
         recipients = [one for one in dict.fromkeys(mail.recipients) if one not in nobody]
@@ -59,18 +59,18 @@ def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
             counts["linked by In-Reply-To"] += 1
         if recipients:
             places.append(mail.place)
-            records.append({"src": mail.sender, "dst": recipients, "time": mail.date})
+            messages.append({"src": mail.sender, "dst": recipients, "time": mail.date})
         else:
             counts["with no recipient left out"] += 1
     notes = "".join(f", {count:,} {what}" for what, count in counts.items())
     notes += f"; the list {archived!r} is no node" if archived else ""
     description = f"{kind} of {counted(total, 'mail')}{notes}"
-    if not records:
+    if not messages:
         raise ValueError(f"no messages in {description}")
     query = f"""
         select * replace (if(starts_with(time, 'Date:'),
             shown(time) || ' is no date, or its zone is unknown', fault) as fault)
-        from ({iterable_rows(replace(work, options=Options()), records).query})"""
+        from ({iterable_rows(replace(work, options=Options()), messages).query})"""
     description += "; a message for each To, Cc and Bcc address"
     return RawRows(query, description, lambda row: places[row - 1])
 
@@ -82,7 +82,7 @@ def _mail(found: Found) -> _Mail:
         _sender(headers),
         [address for name in ("to", "cc", "bcc") for address in addresses(headers[name])],
         re.findall(r"mailto:([^>?]+)", headers["list-post"].lower()),
-        iso_date(headers["date"]) or f"Date: {headers['date']}",
+        str(mail_date(headers["date"]) or f"Date: {headers['date']}"),
         message_ids(headers["in-reply-to"]) + message_ids(headers["references"])[-1:],
         bool(headers["received"] or headers["delivered-to"]),
     )

@@ -11,6 +11,7 @@ from email.header import decode_header, make_header
 
 from streamlp.io.reading.ids import PLACEHOLDER
 from streamlp.stream.spelling import canonical
+from streamlp.stream.times import iso_date
 
 Headers = defaultdict[str, str]  # by name in lower case; "" for one that is missing
 
@@ -61,10 +62,10 @@ def message_ids(text: str) -> list[str]:
     return re.findall(r"<([^<>]+)>", text) or text.split()
 
 
-def iso_date(text: str) -> str | None:
+def mail_date(text: str) -> datetime | None:
     """None unless both the date and its zone are understood. With no zone, the result has none."""
-    with suppress(ValueError):
-        return datetime.fromisoformat(text).isoformat()
+    if moment := iso_date(text):
+        return moment
     if not (parts := _CLOCK.fullmatch(text.upper())):
         return None
     day, hour, minutes, half, rest = parts.groups()
@@ -72,9 +73,10 @@ def iso_date(text: str) -> str | None:
     if half:
         hour = int(hour) % 12 + 12 * (half == "PM")
     # The email package drops a zone that it does not know, so it is given none.
+    # dateutil is no better: it takes GMT+1 for an hour behind.
     try:
         moment = email.utils.parsedate_to_datetime(f"{day} {year} {hour}:{minutes}")
-        return moment.replace(tzinfo=_zone(rest.replace(year, "", 1))).isoformat()
+        return moment.replace(tzinfo=_zone(rest.replace(year, "", 1)))
     except (ValueError, OverflowError, KeyError):
         return None
 

@@ -1,14 +1,15 @@
 """Finding the mails in an mbox or a folder, and telling which of them were thrown away."""
 
-import gzip
+import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, takewhile
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from streamlp.io.reading.mail.headers import Headers, decoded, parse_headers
+from streamlp.io.reading.workspace import unpacked
 
 # "From " with nothing, one word or a date. The same line in a body has no headers after it.
 _SEPARATOR = re.compile(
@@ -58,14 +59,15 @@ class Found(NamedTuple):
 
 
 def is_mbox(start: bytes) -> bool:
-    separator = _SEPARATOR.match(start := start.lstrip())
+    start = b"".join(_lines(io.BytesIO(start))).lstrip()
+    separator = _SEPARATOR.match(start)
     return bool(separator and _FIRST_HEADER.match(start, separator.end()))
 
 
 def in_mbox(file: IO[bytes]) -> Iterator[Found]:
     # The mailbox module gives no line numbers, and splits at every line that starts with "From ".
     start, header = 0, list[bytes]()
-    for number, line in enumerate(chain(file, [b""]), 1):
+    for number, line in enumerate(chain(_lines(file), [b""]), 1):
         is_separator = b"From" in line[:7] and _SEPARATOR.match(line)
         if start and not is_separator and line.strip(b"\r\n"):
             header.append(line)
@@ -81,18 +83,28 @@ def in_folder(folder: Path) -> Iterator[Found]:
     for path in filter(Path.is_file, sorted(folder.rglob("[!.]*"))):
         place = path.relative_to(folder)
         labels = _folder_names(place.parts[:-1])
-        opener: Any = gzip.open if path.suffix == ".gz" else open
-        with opener(path, "rb") as file:
+        with unpacked(path) if path.suffix == ".gz" else path.open("rb") as file:
             if path.parent.name in ("cur", "new") or path.suffix.lower() in (".eml", ".emlx"):
                 flags = "".join(re.findall(r"[:;!]2,([A-Z]*)", path.name))
                 labels += ["draft"] * ("D" in flags) + ["trash"] * ("T" in flags)
-                header = takewhile(lambda line: line.strip(b"\r\n"), file)
+                header = takewhile(lambda line: line.strip(b"\r\n"), _lines(file))
                 yield Found(str(place), parse_headers(header), labels)
             elif path.parent.name != "tmp" and is_mbox(file.read(1024)):
                 file.seek(0)
                 labels = _folder_names(place.parts)
                 for found in in_mbox(file):
                     yield Found(f"{place}, {found.place}", found.headers, labels)
+
+
+def _lines(file: IO[bytes]) -> Iterator[bytes]:
+    """Old Macs end lines with CR. In any other file, a CR alone is part of its line."""
+    start = file.read(1024)
+    file.seek(0)
+    if b"\n" in start or b"\r" not in start:
+        yield from file
+    else:
+        with io.TextIOWrapper(file, "latin-1") as text:
+            yield from (line.encode("latin-1") for line in text)
 
 
 def _folder_names(parts: Iterable[str]) -> list[str]:
