@@ -1,64 +1,29 @@
-"""A replay's results, as a terminal shows them."""
+"""How every command shows its results in a terminal."""
 
-import math
-from typing import TYPE_CHECKING
+import json
+import shlex
+import sys
+from typing import Any
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
-
-from streamlp.evaluation.results import MODEL, Evaluation, title
-from streamlp.utils import formatting
-
-if TYPE_CHECKING:
-    from streamlp.evaluation.run import Run
-
-_WIDTH = 80
+from rich.table import Column, Table
 
 
-def print_run(run: "Run") -> None:
+def plain_console(least_width: int = 0) -> Console:
+    """It takes no id for markup. Narrower than `least_width`, a table would cut figures short."""
     console = Console(markup=False, emoji=False, highlight=False)
-    console.width = max(console.width, _WIDTH)  # a narrower table would cut its figures short
-    counts = {
-        "message": run.n_learned,
-        "node": run.model.n_nodes,
-        "link": run.model.n_links,
-        "rejected row": run.log.rejected,
-        "misdated row": run.log.early,
-        "late message": run.n_late,
-    }
-    told = ", ".join(formatting.counted(count, name) for name, count in counts.items() if count)
-    name = Text(formatting.printable(run.name), "bold")
-    console.print(name + f": {told}, in {run.seconds:.1f} s", soft_wrap=True)
-    if run.evaluation.facts.get("scored") != 0:
-        console.print(Padding(result_table(run.evaluation), (1, 0), expand=False))
-    for note in run.evaluation.notes:
-        console.print(note, soft_wrap=True)
-    if run.monitor:
-        console.print(
-            f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}). "
-            f"Drifts in the loss: {len(run.monitor.drifts)}."
-        )
+    console.width = max(console.width, least_width)
+    return console
 
 
-def result_table(evaluation: Evaluation) -> Table:
-    """One row per metric and one column per ranker, with the best of each row in bold."""
-    rivals = [ranker for ranker in evaluation.estimates if ranker != MODEL]
-    table = Table(box=box.SIMPLE_HEAD, padding=0, show_edge=False)
-    table.add_column(f"{evaluation.protocol} protocol", no_wrap=True)
-    for heading in (MODEL, "95% interval", *(title(rival).replace(" ", "\n") for rival in rivals)):
-        table.add_column(heading.replace("-", "-\n"), justify="right", no_wrap=True, min_width=8)
+def plain_table(*columns: Column | str, show_edge: bool = False, **style: Any) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=show_edge, **style)
 
-    for metric, (_, low, high) in evaluation.estimates[MODEL].items():
-        leaders = evaluation.leaders(metric)
-        figures = [
-            Text(formatting.figure(own[metric].value), "bold" if ranker in leaders else "")
-            if metric in own
-            else Text()
-            for ranker, own in evaluation.estimates.items()
-        ]
-        interval = "" if math.isnan(low) else f"{low:.3f}–{high:.3f}"
-        table.add_row(title(metric), figures[0], Text(interval, "dim"), *figures[1:])
-    return table
+
+def print_json(results: dict[str, Any]) -> None:
+    print(json.dumps(results, indent=2))
+
+
+def command_line() -> str:
+    return shlex.join(["streamlp", *sys.argv[1:]])

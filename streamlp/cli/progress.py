@@ -24,7 +24,7 @@ def progress_bar(work: str, total: int) -> Iterator[Callable[[int], None]]:
         disable=not console.is_terminal,
     ) as progress:
         task = progress.add_task(work, total=total)
-        yield lambda steps: progress.advance(task, steps)
+        yield lambda done: progress.advance(task, done)
 
 
 def with_progress(mapper: Mapper) -> Mapper:

@@ -1,12 +1,13 @@
 """`streamlp recommend`: ask a saved model whom someone will write to next."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
+from rich.table import Column
 from typer import Argument, Option
 
+from streamlp.cli.display import plain_console, plain_table, print_json
 from streamlp.cli.options.shared import AsJson
 from streamlp.utils.formatting import printable
 
@@ -22,10 +23,6 @@ def recommend(
     ] = False,
 ) -> None:
     """Show the likeliest destinations of someone's next message, and the reasons for each."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from streamlp.model.predictor import LinkPredictor
 
     model = LinkPredictor.load(snapshot, allow_pickle=allow_pickle)
@@ -41,16 +38,15 @@ def recommend(
         for id_, probability in model.recommend(sender, k=top, new_only=new_only)
     ]
     if as_json:
-        print(json.dumps({"src": sender, "known": is_known, "recommendations": found}, indent=2))
-        return
-    table = Table(
+        return print_json({"src": sender, "known": is_known, "recommendations": found})
+    table = plain_table(
         Column("Destination", overflow="fold"),
         Column("Probability", justify="right"),
         Column("Why", overflow="fold"),
-        box=box.SIMPLE_HEAD,
+        show_edge=True,
         pad_edge=False,
     )
     for entry in found:
         why = "; ".join(entry["reasons"])
         table.add_row(printable(entry["id"]), f"{entry['probability']:#.3g}", printable(why))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    plain_console().print(table)

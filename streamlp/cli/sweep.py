@@ -1,12 +1,11 @@
 """`streamlp sweep`: compare settings, each with several seeds."""
 
-import json
 from typing import Annotated, Any
 
 from streamlp.cli.options import shared
 from streamlp.cli.options.reading import Reading, Source, open_log, with_reading_options
+from streamlp.cli.options.scoring import Part, in_evaluation, with_scoring_options
 from streamlp.cli.options.shared import UNSET, in_panel
-from streamlp.cli.replay import Budget, Frozen, Horizon, Part, Protocol
 
 
 def _tried(text: str, metavar: str) -> Any:
@@ -14,8 +13,9 @@ def _tried(text: str, metavar: str) -> Any:
 
 
 @with_reading_options
+@with_scoring_options
 def sweep(
-    reading: Reading,
+    *,
     file: Source,
     as_json: shared.AsJson = False,
     features: Annotated[list[str] | None, _tried(shared.FEATURES_HELP, "NAMES")] = None,
@@ -26,32 +26,29 @@ def sweep(
         list[str] | None, _tried(f"{shared.RETENTION_HELP} Or none.", "PERIOD")
     ] = None,
     seeds: Annotated[
-        int, in_panel("Evaluation", "How many runs of each, with seeds from 0.", min=1, max=10_000)
+        int, in_evaluation("How many runs of each, with seeds from 0.", min=1, max=10_000)
     ] = 3,
-    protocol: Annotated[Protocol, in_panel("Evaluation", "What is measured.")] = Protocol.next,
-    horizon: Horizon = None,
+    scoring: dict[str, Any],
     part: Annotated[
-        Part, in_panel("Evaluation", "Choose on validation. The test part is only for reporting.")
-    ] = Part.validation,
+        Part, in_evaluation("Choose on validation. The test part is only for reporting.")
+    ] = "validation",
     metric: Annotated[
         str | None,
-        in_panel(
-            "Evaluation",
+        in_evaluation(
             "What to choose by, as in new_link_mrr.",
             metavar="NAME",
             show_default="mrr, or ap under dyglib and horizon",
         ),
     ] = None,
-    frozen: Frozen = None,
-    budget: Budget = None,
     undirected: shared.Undirected = False,
     bipartite: shared.Bipartite = False,
     self_links: shared.SelfLinks = False,
     workers: shared.Workers = None,
     scheduler: shared.Scheduler = None,
+    reading: Reading,
 ) -> None:
     """Try every combination of settings with several seeds, and choose on the validation part."""
-    from streamlp.cli import replaying
+    from streamlp.cli.display import print_json
     from streamlp.cli.progress import with_progress
     from streamlp.cli.sweeping import print_sweep
     from streamlp.evaluation import sweeps
@@ -66,16 +63,13 @@ def sweep(
     }
     model = LinkPredictor(**shared.given_settings(undirected, bipartite, self_links))
     sweeps.combinations(grid, model.parameters(), seeds)  # refused before the log is read
-    options = replaying.scoring_options(
-        protocol.value, part.value, frozen, budget, replaying.Outputs()
-    )
-    options |= replaying.horizon_option(protocol.value, horizon)
+    options = scoring | {"part": part}
     with spread(scheduler, workers) as pool:
         log, mapper = open_log(file, reading), with_progress(pool.map)
         result = sweeps.sweep(
             log, grid, model=model, seeds=seeds, metric=metric, mapper=mapper, **options
         )
     if as_json:
-        print(json.dumps(result.as_dict(), indent=2))
+        print_json(result.as_dict())
     else:
         print_sweep(result)

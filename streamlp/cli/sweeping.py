@@ -3,28 +3,25 @@
 import math
 import shlex
 
-from rich import box
-from rich.console import Console
 from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from streamlp.cli.display import plain_console, plain_table
 from streamlp.cli.options.shared import UNSET
 from streamlp.evaluation.protocols import PUBLISHED
 from streamlp.evaluation.results import title, training_note
 from streamlp.evaluation.sweeps import CRITERIA, Settings, Sweep
 from streamlp.utils.formatting import figure, printable
 
-_WIDTH = 80
 _METRICS_SHOWN = 3
 
 
 def print_sweep(result: Sweep) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.width = max(console.width, _WIDTH)  # a narrower table would cut its figures short
+    console = plain_console(80)
     seeds = len(result.seeds)
-    spread = f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed"
-    console.print(f"The {result.part} part, under the {result.protocol} protocol: {spread}")
+    basis = f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed"
+    console.print(f"The {result.part} part, under the {result.protocol} protocol: {basis}")
     console.print(training_note(result.frozen, result.protocol in PUBLISHED), soft_wrap=True)
     console.print(Padding(_table(result), (1, 0), expand=False))
     for line in _verdict(result):
@@ -34,11 +31,9 @@ def print_sweep(result: Sweep) -> None:
 def _table(result: Sweep) -> Table:
     metrics = list(dict.fromkeys([result.metric, *CRITERIA[result.protocol]]))[:_METRICS_SHOWN]
     varied = ", ".join(result.trials[0].settings).capitalize()
-    table = Table(
+    table = plain_table(
         Column(varied, overflow="fold"),
         *(Column(title(metric), no_wrap=True) for metric in metrics),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
         pad_edge=False,
     )
     for trial in result.trials:

@@ -1,19 +1,13 @@
-"""The options of every command that reads a message log, declared once.
-
-@app.command()
-@with_reading_options
-def replay(file: Source, reading: Reading, json: bool = False) -> None:
-    log = open_log(file, reading)
-"""
+"""The options of every command that reads a message log."""
 
 import functools
 import inspect
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from streamlp.cli.options.groups import Command, option_group
 from streamlp.utils.formatting import counted
 
 if TYPE_CHECKING:
@@ -55,30 +49,20 @@ _OPTIONS = [
 ]
 
 
-def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the shared options, which reach it together as its `reading` argument.
-
-    An option that the command declares itself is its own, and is not passed in `reading`.
-    """
-    signature = inspect.signature(command, eval_str=True)
-    own = [p.replace(kind=p.KEYWORD_ONLY) for p in signature.parameters.values()]
-    own = [parameter for parameter in own if parameter.name != "reading"]
-    shared = [option for option in _OPTIONS if option.name not in signature.parameters]
+def with_reading_options(command: Command) -> Command:
+    """Gives a command these options as its `reading` argument, and names them so in errors."""
 
     @functools.wraps(command)
-    def run(**arguments: Any) -> None:
+    def run(reading: Reading, **others: Any) -> None:
         from streamlp.io.reading.options import on_command_line
 
-        values = {option.name: arguments.pop(option.name) for option in shared}
         before = on_command_line.set(True)
         try:
-            command(**arguments, reading={name: value for name, value in values.items() if value})
+            command(**others, reading={name: value for name, value in reading.items() if value})
         finally:
             on_command_line.reset(before)
 
-    run.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
-    return run
+    return option_group("reading", dict, _OPTIONS)(run)
 
 
 def open_log(source: Any, reading: Reading) -> "MessageLog":

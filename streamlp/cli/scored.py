@@ -1,0 +1,176 @@
+"""`streamlp replay` without `--port`: scoring the log, and showing and writing the results."""
+
+import math
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from streamlp.alerts import AlertBudget
+from streamlp.cli.display import command_line, plain_console, plain_table, print_json
+from streamlp.cli.progress import progress_bar
+from streamlp.cli.replaying import Outputs, Start
+from streamlp.evaluation.feed import Watcher
+from streamlp.evaluation.metrics import Floats
+from streamlp.evaluation.protocols import PUBLISHED, evaluate
+from streamlp.evaluation.results import MODEL, Evaluation, title
+from streamlp.evaluation.run import Run
+from streamlp.io.reading import MessageLog
+from streamlp.io.writing import Writes, table_writer
+from streamlp.parallel.jobs import spread
+from streamlp.stream.messages import Messages
+from streamlp.utils import formatting
+
+if TYPE_CHECKING:
+    from streamlp.evaluation.loss_monitor import LossMonitor
+
+_PREDICTION_COLUMNS = {
+    "src": "VARCHAR",
+    "dst": "VARCHAR",
+    "time": "DOUBLE",
+    "score": "DOUBLE",
+    "surprise": "DOUBLE",
+    "alert": "BOOLEAN",
+}
+_as_text = np.frompyfunc(str, 1, 1)
+
+
+def replay_scored(
+    start: Start,
+    outputs: Outputs,
+    scoring: dict[str, Any],
+    scheduler: str | None,
+    workers: int | None,
+    as_json: bool,
+) -> None:
+    protocol, writes = scoring["protocol"], Writes()
+    if outputs.save and scoring["frozen"] is None and protocol in PUBLISHED:
+        raise ValueError(
+            f"--protocol {protocol} freezes the classifier, so the saved model would never learn "
+            "again: add --learning, or --frozen if that is what you want"
+        )
+    if scheduler is None and workers in (None, 1):
+        run = _run(start, scoring, outputs, writes)
+    elif protocol == "next":
+        with spread(scheduler, workers) as pool:
+            sharing = {"mapper": pool.map, "segments": pool.size}
+            run = _run(start, scoring | sharing, outputs, writes)
+    else:
+        raise ValueError("--scheduler and --workers share out the ranking of --protocol next only")
+    if as_json:
+        print_json(run.as_dict())
+    else:
+        _print_run(run)
+    writes.raise_failures()
+
+
+def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes) -> Run:
+    """Replays the log and writes the outputs."""
+    model, log = start.open(keeps_self_messages=scoring["protocol"] in PUBLISHED)
+    monitor = _monitor(log, outputs.alert_share, start.resume) if outputs.need_scores else None
+    began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
+    with ExitStack() as stack:
+        path = outputs.predictions
+        write = path and stack.enter_context(
+            table_writer(path, _PREDICTION_COLUMNS, fail_at_end=True)
+        )
+
+        def on_scores(batch: Messages, scores: Floats) -> None:
+            assert monitor
+            bits, flags = monitor.update(batch, scores)
+            if write:
+                columns = (*_as_text((batch.src, batch.dst)), batch.time, scores, bits, flags)
+                write(dict(zip(_PREDICTION_COLUMNS, map(np.asarray, columns), strict=True)))
+
+        with progress_bar("Replaying", log.size) as advance:
+            watcher = Watcher(on_scores if monitor else None, advance)
+            evaluation = evaluate(log, model, watcher=watcher, **scoring)
+        if path:
+            with writes.of(path):
+                stack.close()
+    if outputs.save:
+        is_resumed = start.resume and start.resume.resolve() == outputs.save.resolve()
+        with writes.of(outputs.save):
+            if writes.failures and is_resumed:
+                raise ValueError("it is kept as it was, so that the predictions can be made again")
+            model.save(outputs.save, {"alerts": monitor.alerts.state()} if monitor else None)
+
+    # Only now, so that a saved model takes further messages of its last timestamp as if unbroken.
+    model.close_timestamp()
+    finished = Run(
+        name=start.name,
+        is_simulated=start.file is None,
+        command=command_line(),
+        log=log,
+        model=model,
+        evaluation=evaluation,
+        monitor=monitor,
+        n_learned=model.n_messages - n_before,
+        n_late=model.n_late - n_late_before,
+        seconds=time.perf_counter() - began,
+    )
+    if outputs.report:
+        from streamlp.report.replay import replay_page
+
+        writes.text(outputs.report, replay_page(finished))
+    return finished
+
+
+def _monitor(log: MessageLog, alert_share: float | None, resume: Path | None) -> "LossMonitor":
+    from streamlp.evaluation.loss_monitor import LossMonitor
+    from streamlp.snapshot import read_notes
+
+    alerts = AlertBudget(**(read_notes(resume).get("alerts", {}) if resume else {}))
+    if alert_share not in (None, alerts.share):
+        alerts = AlertBudget(alert_share)
+    return LossMonitor(log.size, alerts)
+
+
+def _print_run(run: Run) -> None:
+    console = plain_console(80)
+    counts = {
+        "message": run.n_learned,
+        "node": run.model.n_nodes,
+        "link": run.model.n_links,
+        "rejected row": run.log.rejected,
+        "misdated row": run.log.early,
+        "late message": run.n_late,
+    }
+    told = ", ".join(formatting.counted(count, name) for name, count in counts.items() if count)
+    name = Text(formatting.printable(run.name), "bold")
+    console.print(name + f": {told}, in {run.seconds:.1f} s", soft_wrap=True)
+    if run.evaluation.facts.get("scored") != 0:
+        console.print(Padding(_result_table(run.evaluation), (1, 0), expand=False))
+    for note in run.evaluation.notes:
+        console.print(note, soft_wrap=True)
+    if run.monitor:
+        console.print(
+            f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}). "
+            f"Drifts in the loss: {len(run.monitor.drifts)}."
+        )
+
+
+def _result_table(evaluation: Evaluation) -> Table:
+    """One row per metric and one column per ranker, with the best of each row in bold."""
+    rivals = [ranker for ranker in evaluation.estimates if ranker != MODEL]
+    table = plain_table(padding=0)
+    table.add_column(f"{evaluation.protocol} protocol", no_wrap=True)
+    for heading in (MODEL, "95% interval", *(title(rival).replace(" ", "\n") for rival in rivals)):
+        table.add_column(heading.replace("-", "-\n"), justify="right", no_wrap=True, min_width=8)
+
+    for metric, (_, low, high) in evaluation.estimates[MODEL].items():
+        leaders = evaluation.leaders(metric)
+        figures = [
+            Text(formatting.figure(own[metric].value), "bold" if ranker in leaders else "")
+            if metric in own
+            else Text()
+            for ranker, own in evaluation.estimates.items()
+        ]
+        interval = "" if math.isnan(low) else f"{low:.3f}–{high:.3f}"
+        table.add_row(title(metric), figures[0], Text(interval, "dim"), *figures[1:])
+    return table
