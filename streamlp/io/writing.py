@@ -4,10 +4,10 @@ import errno
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import duckdb
@@ -19,13 +19,7 @@ from streamlp.utils.atomic import put_in_place
 Columns = Mapping[str, NDArray[Any]]
 
 STANDARD_OUTPUT = Path("-")
-_FORMATS = {
-    ".csv": "FORMAT csv",
-    ".csv.gz": "FORMAT csv, COMPRESSION gzip",
-    ".jsonl": "FORMAT json",
-    ".jsonl.gz": "FORMAT json, COMPRESSION gzip",
-    ".parquet": "FORMAT parquet",
-}
+_ENDINGS = (".csv", ".csv.gz", ".jsonl", ".jsonl.gz", ".parquet")  # DuckDB knows each one's format
 # A spreadsheet runs a cell that starts with one of these signs, unless a ' comes first. Some
 # spreadsheets split lines at semicolons or tabs, so a cell can also start in the middle of a text.
 _FORMULA = r"""((?:^|[;\t\r\n])[\s"]*)([=+\-@＝＋－＠])"""
@@ -38,7 +32,7 @@ def check_writable(path: Path) -> None:
     if path.exists() and not os.access(path, os.W_OK):
         raise ValueError(f"cannot write {path}: it is read-only")
     try:
-        tempfile.TemporaryFile(dir=path.parent).close()
+        TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise ValueError(f"cannot write {path}: {error.strerror} ({path.parent})") from error
 
@@ -59,6 +53,10 @@ class Writes:
         else:
             print(f"Wrote {path}", file=sys.stderr)
 
+    def text(self, path: Path, text: str) -> None:
+        with self.of(path):
+            path.write_text(text, "utf-8", errors="replace")
+
     def raise_failures(self) -> None:
         if self.failures:
             raise OSError("; ".join(self.failures))
@@ -68,10 +66,10 @@ def table_format(path: Path) -> str:
     """The ending that decides the file's format. Standard output takes CSV."""
     if path == STANDARD_OUTPUT:
         return ".csv"
-    for ending in _FORMATS:
+    for ending in _ENDINGS:
         if path.name.lower().endswith(ending):
             return ending
-    raise ValueError(f"cannot tell the format of {path}: end its name in {', '.join(_FORMATS)}")
+    raise ValueError(f"cannot tell the format of {path}: end its name in {', '.join(_ENDINGS)}")
 
 
 @contextmanager
@@ -87,9 +85,7 @@ def table_writer(
     if to_file:
         check_writable(path)
     with (
-        tempfile.TemporaryDirectory(
-            prefix=".streamlp-", dir=path.parent if to_file else None
-        ) as tmp,
+        TemporaryDirectory(prefix=".streamlp-", dir=path.parent if to_file else None) as tmp,
         duckdb.connect(config={"memory_limit": "500MB", "temp_directory": tmp}) as database,
     ):
         failure: OSError | None = None
@@ -111,13 +107,12 @@ def table_writer(
                 database.register("batch", dict(batch))
             execute("INSERT INTO store.rows BY NAME FROM batch")
 
-        store, finished = Path(tmp, "rows").resolve(), Path(tmp, "finished").resolve()
+        store, finished = Path(tmp, "rows").resolve(), Path(tmp, f"all{ending}").resolve()
         columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
         execute(f"SET enable_progress_bar = false; ATTACH {literal(store)} AS store")
         execute(f"CREATE TABLE store.rows ({columns})")
         yield add
-        copy = f"COPY ({_exported(types, ending)}) TO {literal(finished)} ({_FORMATS[ending]})"
-        execute(copy, may_wait=False)
+        execute(f"COPY ({_exported(types, ending)}) TO {literal(finished)}", may_wait=False)
         if to_file:
             put_in_place(finished, path)
         else:

@@ -92,7 +92,7 @@ def parse_time(time: str | float, unit: str = "s") -> float:
         return float(time) * multiplier / divisor
     except ValueError:
         if moment := iso_date(str(time)):
-            return seconds(moment)
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
         raise ValueError("the time is neither a number nor an ISO 8601 date") from None
 
 

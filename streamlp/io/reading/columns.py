@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from streamlp.io.reading.options import ROLES, Options, option
+from streamlp.io.reading.workspace import RawRows
 from streamlp.stream.messages import REQUIRED_FIELDS
 
 
@@ -68,6 +69,9 @@ class Columns:
             found = " || ' ' || ".join(sql[at] for at in self.positions.get(role, ()))
             parts.append(f"{found or 'null::double'} as {role}")
         return ", ".join(parts)
+
+    def rows(self, query: str, kind: str, **details: Any) -> RawRows:
+        return RawRows(query, f"{kind}; {self.description}", two_kinds=self.two_kinds, **details)
 
 
 def choose_columns(headings: Sequence[str], sample: Sample, options: Options) -> Columns:

@@ -36,11 +36,8 @@ def delimited_rows(work: Workspace, text: TextIO) -> RawRows:
             out.write(chunk.replace("\0", ""))
 
     header = f"header on line {layout.header_line}" if layout.header_line else "no header"
-    description = f"{SEPARATORS[layout.separator]}-separated, {header}"
-    query = _query(numbered_lines(scratch), layout)
-    return RawRows(
-        query, f"{description}; {layout.columns.description}", two_kinds=layout.columns.two_kinds
-    )
+    kind = f"{SEPARATORS[layout.separator]}-separated, {header}"
+    return layout.columns.rows(_query(numbered_lines(scratch), layout), kind)
 
 
 def _lines(text: TextIO) -> Iterator[str]:

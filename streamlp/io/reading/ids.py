@@ -1,6 +1,7 @@
 """The ids in the table `raw`: which spellings are one id, and which are none."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,7 @@ def drop_placeholders(work: Workspace) -> str:
     return f"; {counted(count, 'message')} to undisclosed recipients left out" if count else ""
 
 
-def names(work: Workspace, integers: tuple[str, ...]) -> NDArray[Any]:
+def names(work: Workspace, integers: Sequence[str]) -> NDArray[Any]:
     """The ids by number, as `int` where they were given as numbers."""
     # An id on both sides takes its type from dst, since destinations are what a model gives back.
     found = work.db.execute(f"""

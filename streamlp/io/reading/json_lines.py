@@ -7,7 +7,6 @@ import json
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import date
 from typing import Any, TextIO
 
@@ -34,12 +33,11 @@ def json_rows(work: Workspace, text: TextIO, is_array: bool) -> RawRows:
     scratch = work.folder / "json"
     with scratch.open("w", encoding="utf-8", newline="\n") as out:
         shutil.copyfileobj(text, out, 2**20)
-    # Ids from a text file are text, as they are in CSV.
     if not is_array:
-        return replace(_rows(work, numbered_lines(scratch), "JSON Lines"), integers=())
+        return _rows(work, numbered_lines(scratch), "JSON Lines", "line")
     items = f"read_json_objects({literal(scratch)}, format = 'array')"
     query = f"select row_number() over () as line, json::varchar as text from {items}"
-    return replace(_rows(work, query, "a JSON array"), place="record {}".format, integers=())
+    return _rows(work, query, "a JSON array", "record")
 
 
 def iterable_rows(work: Workspace, items: Iterable[Any], kind: str = "rows") -> RawRows:
@@ -48,7 +46,7 @@ def iterable_rows(work: Workspace, items: Iterable[Any], kind: str = "rows") -> 
     with scratch.open("w", encoding="ascii", newline="\n") as out:
         for item in items:
             out.write(encode(item._asdict() if hasattr(item, "_asdict") else item) + "\n")
-    return replace(_rows(work, numbered_lines(scratch), kind), place="row {}".format)
+    return _rows(work, numbered_lines(scratch), kind, "row", is_typed=True)
 
 
 def _plain(value: Any) -> Any:
@@ -69,7 +67,7 @@ def _plain(value: Any) -> Any:
     return list(value) if isinstance(value, Iterable) else str(value)
 
 
-def _rows(work: Workspace, lines: str, kind: str) -> RawRows:
+def _rows(work: Workspace, lines: str, kind: str, unit: str, is_typed: bool = False) -> RawRows:
     lines = f"select * from ({lines}) where text[1] = '{{' or trim(text, ' \t') != ''"
     pointers, columns = _columns(work, lines)
     if "weight" not in columns.positions and "/weight" not in pointers and not work.options.order:
@@ -95,13 +93,10 @@ def _rows(work: Workspace, lines: str, kind: str) -> RawRows:
                     'dst ' || shown({role["dst"]}) || ' is not an id or a list of ids', null)
             end as fault
         from (select *, try(json_extract(text, [{paths}])) as found from ({lines}))"""
-    integers = [
-        end
-        for end in ("src", "dst")
-        if _are_numbers(work, lines, pointers[columns.positions[end][0]])
-    ]
-    description = f"{kind}; {columns.description}"
-    return RawRows(query, description, integers=tuple(integers), two_kinds=columns.two_kinds)
+    # Ids from a text file are text, as they are in CSV.
+    ends = ("src", "dst") if is_typed else ()
+    integers = [e for e in ends if _are_numbers(work, lines, pointers[columns.positions[e][0]])]
+    return columns.rows(query, kind, place=f"{unit} {{}}".format, integers=integers)
 
 
 def _are_numbers(work: Workspace, lines: str, pointer: str) -> bool:

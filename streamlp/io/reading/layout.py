@@ -10,13 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from streamlp.io.reading.columns import (
-    Columns,
-    choose_columns,
-    in_order,
-    is_clock,
-    roles_named,
-)
+from streamlp.io.reading.columns import Columns, choose_columns, in_order, is_clock, roles_named
 from streamlp.io.reading.options import Options, option
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
@@ -33,7 +27,6 @@ Table = dict[int, list[str]]  # the cells of each line that is not blank, by its
 class Layout:
     separator: str
     header_line: int  # 0 if there is none
-    header: list[str]
     width: int  # a row's fields after this many must be empty
     least_width: int
     columns: Columns
@@ -53,7 +46,7 @@ def find_layout(lines: list[str], options: Options) -> Layout:
     body = _body(table, header_line)
     if not body:
         raise ValueError("no messages")
-    width = _usual_width(body.values())
+    width = usual = _usual_width(body.values())
     if not header_line and not _KONECT.match(lines[0]):
         header_line = _other_header(body, width, options)
     header = _uncommented(table.get(header_line, []))
@@ -75,10 +68,7 @@ def find_layout(lines: list[str], options: Options) -> Layout:
         columns = in_order(["src", "dst", "weight", "time"], width)
     else:
         columns = _unnamed_columns(sample, options)
-    usual = _usual_width(body.values())
-    return Layout(
-        separator, header_line, header, max(width, len(header)), min(width, usual), columns
-    )
+    return Layout(separator, header_line, max(width, len(header)), min(width, usual), columns)
 
 
 def _unnamed_columns(sample: list[list[str]], options: Options) -> Columns:

@@ -12,7 +12,6 @@ from streamlp.stream.times import DAY, YEAR
 from streamlp.utils.formatting import counted, moment
 
 _FEW, _SMALL_SHARE = 3, 0.01  # timestamps, or of the messages: any more are a real gap
-_GOOD = "(from checked anti join rejected using (line))"
 
 
 def move_misdated(work: Workspace, rows: RawRows, size: int) -> tuple[int, str]:
@@ -20,29 +19,27 @@ def move_misdated(work: Workspace, rows: RawRows, size: int) -> tuple[int, str]:
     start = _first_wrong_time(work, size)
     if start is None:
         return 0, ""
+    wrong = f"from checked where time >= '{start}'::double"
     count, line, dated = work.one(
-        f"select count(distinct line), min(line), arg_min(time, line) from {_GOOD}"
-        f" where time >= '{start}'::double"
+        f"select count(distinct line), min(line), arg_min(time, line) {wrong}"
     )
     # The earlier neighbour stays the same as a file grows, at whichever end.
     work.db.execute(f"""
-        create table sound as select line, time from {_GOOD} where time < '{start}'::double;
+        create table sound as select line, time from checked where time < '{start}'::double;
         update checked set time = moved.time from (
             select wrong.line, least(above.time, below.time) as time
-            from (select distinct line from {_GOOD} where time >= '{start}'::double) as wrong
+            from (select distinct line {wrong}) as wrong
             asof left join sound as above on above.line < wrong.line
             asof left join sound as below on below.line > wrong.line
         ) as moved where moved.line = checked.line;
         drop table sound""")
     example = f"{rows.place(line)}: {moment(dated, dated, dated)}"
-    return (
-        count,
-        f"; {counted(count, 'row')} dated far ahead ({example}) moved to a neighbour's time",
-    )
+    remark = f"{counted(count, 'row')} dated far ahead ({example}) moved to a neighbour's time"
+    return count, f"; {remark}"
 
 
 def _first_wrong_time(work: Workspace, size: int) -> float | None:
-    latest = work.all(f"select distinct time from {_GOOD} order by time desc limit {REMEMBERED}")
+    latest = work.all(f"select distinct time from checked order by time desc limit {REMEMBERED}")
     times, tomorrow = [one for (one,) in reversed(latest)], time.time() + DAY
     most = max(_FEW, int(size * _SMALL_SHARE))
     for place in range(len(times) - min(most, len(times) // 2), len(times)):
@@ -58,10 +55,10 @@ def _first_wrong_time(work: Workspace, size: int) -> float | None:
 def _are_out_of_place(work: Workspace, before: float, after: float, most: int) -> bool:
     """Whether the leap is longer than all the rest of the log, and its few rows stand amid that."""
     first, top, bottom = work.one(
-        f"select min(time), min(line), max(line) from {_GOOD} where time < '{after}'::double"
+        f"select min(time), min(line), max(line) from checked where time < '{after}'::double"
     )
     count, are_amid = work.one(
-        f"select count(distinct line), bool_or(line between {top} and {bottom}) from {_GOOD}"
+        f"select count(distinct line), bool_or(line between {top} and {bottom}) from checked"
         f" where time >= '{after}'::double"
     )
     return after - before > before - first and count <= most and are_amid

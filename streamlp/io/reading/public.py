@@ -55,11 +55,11 @@ def fetch(stream: PublicStream) -> Path:
 
 
 def _download(stream: PublicStream, path: Path) -> None:
-    import pooch  # most runs download nothing
+    import pooch  # type: ignore[import-untyped]  # here, since most runs download nothing
 
     # pooch's own checksum is of the packed file, and it would replace a damaged one unasked.
     def checked(url: str, draft: str, cache: pooch.Pooch) -> None:
-        os.remove(draft)  # pooch made it private, but a folder of streams may be shared
+        Path(draft).unlink()  # pooch made it private, but a folder of streams may be shared
         pooch.HTTPDownloader(timeout=30)(url, draft, cache)
         if not _is_intact(Path(draft), stream):
             raise ValueError(f"the download of {url} fails its checksum")

@@ -31,7 +31,7 @@ def sorted_log(work: Workspace, rows: RawRows) -> MessageLog:
     (rejected,) = work.one("select count(*) from rejected")
     first = work.all(f"select line, fault from rejected order by line limit {REJECTIONS_KEPT}")
     rejections = tuple(Rejection(line, cause, rows.place(line)) for line, cause in first)
-    (size,) = work.one("select count(*) from checked anti join rejected using (line)")
+    (size,) = work.one("select count(*) from checked")
     rounded, line, cause = work.one(f"""
         select count(*), min(line), arg_min(fault, line) from rejected
         where ends_with(fault, {literal(ids.ROUNDED)})""")
@@ -73,7 +73,7 @@ def _load(work: Workspace, rows: RawRows) -> None:
 
 
 def _check(work: Workspace, times: TimeReading, keyed: bool) -> None:
-    """Makes `checked`, which is all numbers but for each row's fault, and `rejected`."""
+    """Makes `checked`, the good rows as numbers, and `rejected`."""
     roles = ["src", "dst", "graph"] if keyed else ["src", "dst"]
     joins = " ".join(
         f"left join (from ids where is_key = {role == 'graph'}) as {role}_id"
@@ -107,14 +107,14 @@ def _check(work: Workspace, times: TimeReading, keyed: bool) -> None:
 
         create table rejected as
         select line, arg_min(fault, part) as fault from checked where fault is not null
-        group by line""")
+        group by line;
+        delete from checked where line in (select line from rejected)""")
 
 
 def _sorted_rows(work: Workspace, size: int) -> NDArray[Any]:
     work.db.execute("""
         create table sorted as
-        select src, dst, graph, time, weight from checked anti join rejected using (line)
-        order by time, line, part;
+        select src, dst, graph, time, weight from checked order by time, line, part;
         drop table checked""")
     with TemporaryFile() as file:
         for start in range(0, size, _FETCHED_AT_ONCE):

@@ -63,28 +63,21 @@ def _column_rows(work: Workspace, columns: Mapping[str, Any]) -> RawRows:
 def _rows(work: Workspace, table: str, kind: str) -> RawRows:
     types = work.types(f"from {table}")
     sample = work.all(f"select columns(*)::varchar from {table} limit 20")
-    columns = choose_columns(list(types), sample, work.options)
+    names, sql_types = list(types), list(types.values())
+    columns = choose_columns(names, sample, work.options)
     for role, (at, *_) in columns.positions.items():
-        name, sql_type = list(types.items())[at]
+        name, sql_type = names[at], sql_types[at]
         if sql_type.startswith(("STRUCT", "MAP")) or (sql_type.endswith("]") and role != "dst"):
             raise ValueError(f"{role} cannot be the column {name!r}, which holds {sql_type}")
     ids, values = [], []
-    for number, sql_type in enumerate(types.values(), 1):
+    for number, sql_type in enumerate(sql_types, 1):
         ids.append(_id(f"#{number}", sql_type))
         values.append(f"#{number}::varchar" if sql_type.startswith("ENUM") else f"#{number}")
     query = f"""
-        select row_number() over () as line, {columns.select(ids, values)},
-            null::varchar as fault
+        select row_number() over () as line, {columns.select(ids, values)}, null::varchar as fault
         from {table}"""
-    sql_types = list(types.values())
     integers = [r for r in ("src", "dst") if _NUMERIC.match(sql_types[columns.positions[r][0]])]
-    return RawRows(
-        query,
-        f"{kind}; {columns.description}",
-        "row {}".format,
-        integers=tuple(integers),
-        two_kinds=columns.two_kinds,
-    )
+    return columns.rows(query, kind, place="row {}".format, integers=integers)
 
 
 def _id(value: str, sql_type: str) -> str:

@@ -5,7 +5,7 @@ import gzip
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +41,7 @@ class RawRows:
     description: str
     place: Callable[[int], str] = "line {}".format
     in_seconds: bool = False  # numeric times need no unit worked out
-    integers: tuple[str, ...] = ()  # which of src and dst were given as numbers
+    integers: Sequence[str] = ()  # which of src and dst were given as numbers
     two_kinds: str = ""  # the headings of src and dst, if they are such as user and item
 
 

@@ -76,13 +76,13 @@ def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
 
 
 def _mail(found: Found) -> _Mail:
-    headers = found.headers
+    headers, date = found.headers, mail_date(found.headers["date"])
     return _Mail(
         found.place,
         _sender(headers),
         [address for name in ("to", "cc", "bcc") for address in addresses(headers[name])],
         re.findall(r"mailto:([^>?]+)", headers["list-post"].lower()),
-        str(mail_date(headers["date"]) or f"Date: {headers['date']}"),
+        date.isoformat() if date else f"Date: {headers['date']}",
         message_ids(headers["in-reply-to"]) + message_ids(headers["references"])[-1:],
         bool(headers["received"] or headers["delivered-to"]),
     )
