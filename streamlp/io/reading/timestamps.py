@@ -189,7 +189,7 @@ def _dates(work: Workspace) -> tuple[str, str]:
     shared = _formats_seen(work, _UNMISTAKABLE) + _fitting(work, _CLOCK_BEFORE_YEAR, [""])
     orders = [_formats_seen(work, dates) for dates in (_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST)]
     readings = {  # by the format that names each
-        formats[0]: f"coalesce({_USUAL_ISO}, {_strptime(formats, _TIDY)}, {_OTHER_ISO})"
+        formats[0]: f"coalesce({_USUAL_ISO}, {_strptime(formats, _TIDY)})"
         for formats in [order + shared for order in orders if order] or [shared]
         if formats
     }
@@ -207,7 +207,7 @@ def _dates(work: Workspace) -> tuple[str, str]:
                 f"the order of day, month and year in dates such as {example} is ambiguous: "
                 f"give {option('date_format', best)} or {option('date_format', other)}"
             )
-    return readings[best], f"dates as {best}"
+    return f"coalesce({readings[best]}, {_OTHER_ISO})", f"dates as {best}"
 
 
 def _formats_seen(work: Workspace, dates: list[str]) -> list[str]:
