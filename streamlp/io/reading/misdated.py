@@ -7,11 +7,11 @@ their place in the source, or today's date, that speaks against the leap.
 import time
 
 from streamlp.io.reading.workspace import RawRows, Workspace
-from streamlp.stream.clock import REMEMBERED, is_wild
+from streamlp.stream.clock import IMPLAUSIBLE, REMEMBERED, is_wild
 from streamlp.stream.times import DAY, YEAR
 from streamlp.utils.formatting import counted, moment
 
-_FEW, _SMALL_SHARE = 3, 0.01  # timestamps, or of the messages: any more are a real gap
+_FEW, _SMALL_SHARE = 3, 0.01  # rows: more are a real gap, unless two signs speak against it
 
 
 def move_misdated(work: Workspace, rows: RawRows, size: int) -> tuple[int, str]:
@@ -39,26 +39,24 @@ def move_misdated(work: Workspace, rows: RawRows, size: int) -> tuple[int, str]:
 
 
 def _first_wrong_time(work: Workspace, size: int) -> float | None:
+    """Against a leap speak its end in the future, its rows' place amid others, and its size."""
     latest = work.all(f"select distinct time from checked order by time desc limit {REMEMBERED}")
     times, tomorrow = [one for (one,) in reversed(latest)], time.time() + DAY
-    most = max(_FEW, int(size * _SMALL_SHARE))
-    for place in range(len(times) - min(most, len(times) // 2), len(times)):
+    for place in range(max(len(times) // 2, 1), len(times)):
         before, after = times[place - 1], times[place]
-        is_leap = is_wild(times, place, before, size)
-        if before <= tomorrow < after and (is_leap or after - before > YEAR):
-            return after
-        if is_leap and after - before > YEAR and _are_out_of_place(work, before, after, most):
+        is_leap, leap = is_wild(times, place, before, size), after - before
+        is_future = before <= tomorrow < after and (is_leap or leap > YEAR)
+        is_implausible = tomorrow < after and leap > IMPLAUSIBLE
+        if not (is_future or is_implausible or (is_leap and leap > YEAR)):
+            continue
+        first, top, bottom = work.one(
+            f"select min(time), min(line), max(line) from checked where time < '{after}'::double"
+        )
+        count, are_amid = work.one(
+            f"select count(distinct line), bool_or(line between {top} and {bottom}) from checked"
+            f" where time >= '{after}'::double"
+        )
+        signs = is_future + (are_amid and (is_future or leap > before - first)) + 2 * is_implausible
+        if signs and count <= (size / 2 if signs > 1 else max(_FEW, size * _SMALL_SHARE)):
             return after
     return None
-
-
-def _are_out_of_place(work: Workspace, before: float, after: float, most: int) -> bool:
-    """Whether the leap is longer than all the rest of the log, and its few rows stand amid that."""
-    first, top, bottom = work.one(
-        f"select min(time), min(line), max(line) from checked where time < '{after}'::double"
-    )
-    count, are_amid = work.one(
-        f"select count(distinct line), bool_or(line between {top} and {bottom}) from checked"
-        f" where time >= '{after}'::double"
-    )
-    return after - before > before - first and count <= most and are_amid

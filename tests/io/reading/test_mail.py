@@ -264,3 +264,42 @@ def test_every_scrambling_of_an_address_is_one_person(read, more, person):
         "iis@@ii@@ m@iii@g oii u@i@edu (iis@@ii@@ m@iii@g oii u@i@edu)",
     )
     assert set(people(read(thread(*senders, *more)))) == {person}
+
+
+@pytest.mark.parametrize(
+    ("form", "names"),
+    [
+        ('"{} via Dev" <dev@x.org>\nList-Id: <dev.x.org>', ["Di O'Neil", "Ed O'Neil"]),
+        ("gcc at gcc.org ({} via Gcc)", ["Fay (Intel)", "Gus (Intel)"]),
+        ("dev at lists.x.org ({} via Project Dev)", ["Bob", "Cy"]),
+    ],
+)
+def test_people_who_write_through_a_list_keep_their_whole_names(read, rows, form, names):
+    log = read(mbox(*(mail(form.format(name)) for name in names)))
+    assert [src for src, _, _ in rows(log)] == names
+
+
+@pytest.mark.parametrize("id", ["<1@x>", "<>"])
+def test_two_mails_with_one_message_id_are_two_mails(read, rows, id):
+    mails = [
+        f"From: {a}@x.org\nTo: {b}@x.org\n{DATE(1)}Message-ID: {id}\n\n" for a, b in ("ab", "cd")
+    ]
+    assert rows(read(mbox(*mails * 2))) == [("a@x.org", "b@x.org", 1), ("c@x.org", "d@x.org", 1)]
+
+
+def test_drafts_are_told_from_mail_that_was_sent(rows, tmp_path):
+    draft = mail("c@x.org", more="Message-ID: <draft@x>\n")
+    folders = {
+        "All Mail": [draft, mail("d@x.org", more="X-Gmail-Labels: Inbox,Concept\n")],
+        "Drafts-1": [draft],
+        "Bulk": [mail("e@x.org")],
+        "Sent": [mail(more="X-Mozilla-Draft-Info: internal/draft\n")],
+    }
+    for name, mails in folders.items():
+        (tmp_path / name).write_text(mbox(*mails))
+    assert [src for src, _, _ in rows(read_log(tmp_path))] == ["d@x.org", "a@x.org"]
+
+
+@pytest.mark.parametrize("half", ["PM", "p.m.", "P. M."])
+def test_an_afternoon_in_any_spelling(read, rows, half):
+    assert rows(read(mbox(mail(date=f"1 Jan 1970 3:05 {half} +0100"))))[0][2] == 14 * 3600 + 300

@@ -26,12 +26,30 @@ def test_a_row_dated_far_ahead_takes_its_earlier_neighbours_time(size, step, wro
     assert "dated far ahead (row " in log.description
 
 
+@pytest.mark.parametrize("wrong", [IN_2099, 2_600_000_000])
+def test_many_rows_in_the_future_amid_the_others(wrong):
+    given = rows(100)
+    given[5:85:4] = [(a, b, wrong + time - START) for a, b, time in given[5:85:4]]
+    log = read_log(given)
+    assert (log.early, log.time_quantile(1)) == (20, given[-1][2])
+
+
+def test_a_wrong_year_among_years():
+    years = [2006 + i // 50 for i in range(200)]
+    log = read_log([("a", "b", year) for year in [*years[:120], 2099, *years[120:]]])
+    assert (log.early, log.time_quantile(1)) == (1, 2009 * YEAR)
+
+
+def test_a_real_gap_may_reach_the_future():
+    assert read_log(rows(200) + [(a, b, time + 45 * YEAR) for a, b, time in rows(20)]).early == 0
+
+
 def test_at_the_end_of_a_file_only_the_future_is_wrong():
     assert read_log([*rows(200), ("a", "b", IN_2099)]).time_quantile(1) == rows(200)[-1][2]
     assert read_log([*rows(200), ("a", "b", IN_2020)]).time_quantile(1) == IN_2020
 
 
-@pytest.mark.parametrize("gap", [10 * YEAR, 90 * YEAR])
+@pytest.mark.parametrize("gap", [10 * YEAR, 20 * YEAR])
 def test_a_real_gap_is_left_alone_in_any_order(gap):
     given = rows(200) + [(a, b, time + gap) for a, b, time in rows(20)]
     log = read_log(sorted(given))

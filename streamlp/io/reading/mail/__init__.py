@@ -8,11 +8,14 @@ from itertools import chain
 
 from streamlp.io.reading.json_lines import iterable_rows
 from streamlp.io.reading.mail.headers import Headers, addresses, decoded, mail_date, message_ids
-from streamlp.io.reading.mail.mailboxes import Found
+from streamlp.io.reading.mail.mailboxes import DRAFT, Found
 from streamlp.io.reading.mail.scrambling import is_scrambled, unscrambled
 from streamlp.io.reading.options import Options
 from streamlp.io.reading.workspace import RawRows, Workspace
 from streamlp.utils.formatting import counted
+
+# An archive puts the address first, and the name in brackets after it.
+_VIA = re.compile(r"(?:\S+(?:@| \w+ )\S+\.\S+ \()?(?P<name>.+) via (?P<list>[^<]+)")
 
 
 @dataclass(slots=True)
@@ -29,18 +32,7 @@ class _Mail:
 def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
     if work.options.named or work.options.order:
         raise ValueError("a mailbox has no columns to name")
-    mails: dict[str, _Mail] = {}  # by Message-ID: one mail may be filed in several folders
-    total, counts = 0, Counter[str]()
-    for one in found:
-        total += 1
-        if why := one.why_left_out:
-            counts[f"{why} left out"] += 1
-            continue
-        mail, ids = _mail(one), message_ids(one.headers["message-id"])
-        first = mails.setdefault(ids[0] if ids else one.place, mail)
-        if first is not mail:
-            first.recipients += mail.recipients  # only the sender's copy has the Bcc
-            counts["copies left out"] += 1
+    mails, counts, total = _distinct_mails(found)
     if not total:
         raise ValueError(f"this is {kind} with no mail in it; name a file of messages")
     senders = {mail.sender for mail in mails.values() if mail.sender}
@@ -75,6 +67,29 @@ def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
     return RawRows(query, description, lambda row: places[row - 1])
 
 
+def _distinct_mails(found: Iterable[Found]) -> tuple[dict[str, _Mail], Counter[str], int]:
+    """The mails by Message-ID, how many were left out for each reason, and how many were found."""
+    # One mail may be filed in several folders, but some programs also use a Message-ID twice.
+    copies: dict[tuple[str, str | None, str], _Mail] = {}
+    total, counts, drafts = 0, Counter[str](), set()
+    for one in found:
+        mail, ids, why = _mail(one), message_ids(one.headers["message-id"]), one.why_left_out
+        key, total = (ids[0] if ids else one.place, mail.sender, mail.date), total + 1
+        if why:
+            counts[f"{why} left out"] += 1
+            drafts |= {key} if why == DRAFT else set()
+        elif copies.setdefault(key, mail) is not mail:
+            copies[key].recipients += mail.recipients  # only the sender's copy has the Bcc
+            counts["copies left out"] += 1
+    mails: dict[str, _Mail] = {}
+    for key, mail in copies.items():
+        if key in drafts:  # as in Gmail's All Mail
+            counts[f"{DRAFT} left out"] += 1
+        else:
+            mails[mail.place if key[0] in mails else key[0]] = mail
+    return mails, counts, total
+
+
 def _mail(found: Found) -> _Mail:
     headers, date = found.headers, mail_date(found.headers["date"])
     return _Mail(
@@ -95,10 +110,11 @@ def _sender(headers: Headers) -> str | None:
         return text
     stated = next(iter(addresses(text)), None)
     # A list may send its members' mail as "Ana via Dev <dev@example.org>", all from one address.
-    via = re.search(r"""([^"'(<>]+)['"]? via ([\w.-]+)""", decoded(text))
-    if not (via and stated and (headers["list-id"] or stated.startswith(via[2].lower() + "@"))):
+    via = _VIA.match(decoded(text))
+    lists = re.findall(r"[\w.-]+", via["list"].lower()) if via else []
+    if not (via and stated and (headers["list-id"] or stated.partition("@")[0] in lists)):
         return stated
-    name = via[1].strip()
+    name = via["name"].strip("\"' ")
     in_cc = re.findall(rf'{re.escape(name)}"? (<.*?>)', decoded(headers["cc"]))
     others = map(addresses, [headers["x-original-from"], *in_cc, headers["reply-to"]])
     return next((one for one in chain(*others) if one != stated), name)

@@ -17,7 +17,7 @@ Headers = defaultdict[str, str]  # by name in lower case; "" for one that is mis
 
 # Newer Pythons drop a whole header for one malformed address, unless told otherwise.
 _LENIENT = {"strict": False} if hasattr(email.utils, "supports_strict_parsing") else {}
-_CLOCK = re.compile(r"(.*?)(\d\d?)[:.](\d\d(?:[:.]\d\d)?)(?:\.\d+)? *([AP]M\b)?(.*)")
+_CLOCK = re.compile(r"(.*?)(\d\d?)[:.](\d\d(?:[:.]\d\d)?)(?:\.\d+)? *(?:([AP])\.? ?M\b\.?)?(.*)")
 _HOURS_AHEAD = {  # the mail standard's zones, and others with one meaning: BST and IST have several
     **dict.fromkeys(["UT", "UTC", "GMT", "Z", "WET"], 0),
     **dict.fromkeys(["CET", "MET", "MEZ", "WEST"], 1),
@@ -71,7 +71,7 @@ def mail_date(text: str) -> datetime | None:
     day, hour, minutes, half, rest = parts.groups()
     year = "".join(re.findall(r"(?<![-+\d])(?:19|20)\d\d\b", rest)[:1])  # it may follow the clock
     if half:
-        hour = int(hour) % 12 + 12 * (half == "PM")
+        hour = int(hour) % 12 + 12 * (half == "P")
     # The email package drops a zone that it does not know, so it is given none.
     # dateutil is no better: it takes GMT+1 for an hour behind.
     try:

@@ -19,10 +19,10 @@ _FIRST_HEADER = re.compile(rb"\n(>From .*\n)?[A-Za-z][\w-]*:")
 
 SPAM, DRAFT, DELETED = "marked as spam", "never sent", "deleted"
 _FOLDERS = {
-    SPAM: """spam, junk, junk mail, junk e-mail, junk email, bulk mail, junk-e-mail, spamverdacht,
-        indésirables, courrier indésirable, pourriel, correo no deseado, posta indesiderata,
-        lixo eletrônico, ongewenste e-mail, skräppost, søppelpost, roskaposti, спам, 迷惑メール,
-        垃圾邮件, 垃圾郵件, 스팸함""",
+    SPAM: """spam, junk, junk mail, junk e-mail, junk email, bulk, bulk mail, junk-e-mail,
+        spamverdacht, indésirables, courrier indésirable, pourriel, correo no deseado,
+        posta indesiderata, lixo eletrônico, ongewenste e-mail, skräppost, søppelpost,
+        roskaposti, спам, 迷惑メール, 垃圾邮件, 垃圾郵件, 스팸함""",
     DRAFT: """draft, drafts, templates, unsent messages, entwurf, entwürfe, brouillon,
         brouillons, borrador, borradores, bozza, bozze, rascunho, rascunhos, concept, concepten,
         utkast, kladder, luonnokset, wersje robocze, koncepty, taslaklar, черновики, 下書き, 草稿,
@@ -33,6 +33,7 @@ _FOLDERS = {
         verwijderde items, papperskorgen, papirkurv, roskakori, kosz, koš, çöp kutusu, корзина,
         ゴミ箱, 已删除邮件, 垃圾桶, 휴지통""",
 }
+_GMAILS_OWN = ("spam", "trash", "bin", "draft", "drafts")
 _REASONS = {name.strip(): why for why, names in _FOLDERS.items() for name in names.split(",")}
 
 
@@ -45,17 +46,25 @@ class Found(NamedTuple):
     def why_left_out(self) -> str | None:
         gmail = decoded(self.headers["x-gmail-labels"])
         # Labels stand apart by commas in Takeout, and in quotes where IMAP gave them.
-        labels = [*self.labels, *re.findall(r'"[^"]*"|[^,"]+', gmail)]
+        labels = [_plain(label) for label in re.findall(r'"[^"]*"|[^,"]+', gmail)]
+        if "inbox" in labels:  # Gmail is in English, so "Concept" is a label of the user's own
+            labels = [label for label in labels if label in _GMAILS_OWN]
+        labels += map(_plain, self.labels)
         # Thunderbird keeps what was deleted or moved, with this bit set, until it compacts.
         is_expunged = re.fullmatch("...[89a-fA-F]", self.headers["x-mozilla-status"])
         if is_expunged or "D" in self.headers["x-status"]:
             labels.append("trash")
         is_draft = self.headers["x-mozilla-draft-info"] or "T" in self.headers["x-status"]
-        if is_draft and not self.headers["received"]:
+        was_sent = self.headers["received"] or any(name.startswith("sent") for name in labels)
+        if is_draft and not was_sent:  # the mark can outlast the sending
             labels.append("draft")
-        names = (re.sub(r"^(\[.*\]/|\\+)", "", label.strip(' "')).lower() for label in labels)
-        reasons = (_REASONS.get(unicodedata.normalize("NFC", name)) for name in names)
-        return next(filter(None, reasons), None)
+        return next(filter(None, map(_REASONS.get, labels)), None)
+
+
+def _plain(label: str) -> str:
+    """Without Gmail's prefixes, or the number that Thunderbird adds to tell two folders apart."""
+    name = re.sub(r"^(\[.*\]/|\\+)|-\d$", "", label.strip(' "'))
+    return unicodedata.normalize("NFC", name.lower())
 
 
 def is_mbox(start: bytes) -> bool:
