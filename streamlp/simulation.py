@@ -64,9 +64,8 @@ def simulate(
     >>> messages.size, len(set(messages.src) | set(messages.dst))
     (1000, 50)
     """
-    return next(
-        simulate_batches(n_messages, n_nodes, seed=seed, turnover=turnover, size=n_messages)
-    )
+    batches = simulate_batches(n_messages, n_nodes, seed=seed, turnover=turnover, size=n_messages)
+    return next(batches)
 
 
 def simulate_batches(
@@ -82,8 +81,8 @@ def simulate_batches(
         raise ValueError(f"the number of messages must be 1 to {MOST_MESSAGES:,}, not {n_messages}")
     if n_nodes is None:
         n_nodes = max(n_messages // MESSAGES_PER_NODE, min(n_messages + 1, 20))
-    if not _FOUNDERS <= n_nodes <= min(n_messages + 1, MOST_NODES):
-        most = min(n_messages + 1, MOST_NODES)
+    most = min(n_messages + 1, MOST_NODES)
+    if not _FOUNDERS <= n_nodes <= most:
         raise ValueError(f"{n_messages:,} messages can connect 2 to {most:,} nodes, not {n_nodes}")
     if not 0 <= turnover <= MOST_TURNOVER:
         raise ValueError(f"turnover is a daily share from 0 to {MOST_TURNOVER}, not {turnover}")

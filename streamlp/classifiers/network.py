@@ -65,16 +65,15 @@ def learn_labelled(network: Network, values: Array, labels: Array, weights: Arra
 
 @kernel
 def predict(network: Network, values: Array, logits: Array) -> None:
+    weights = network.descent.average
     for first in range(0, len(values), TILE_ROWS):
         size = min(TILE_ROWS, len(values) - first)
         hidden = network.hidden[:size]
         for row in range(size):
             scale_row(network.scaling, values[first + row], network.tile[row])
-        multiply(network.tile[:size], network.descent.average[:-1], hidden)
+        multiply(network.tile[:size], weights[:-1], hidden)
         for row in range(size):
-            logits[first + row] = _read_out(
-                hidden[row], network.floors, network.descent.average[-1]
-            )
+            logits[first + row] = _read_out(hidden[row], network.floors, weights[-1])
 
 
 @inline

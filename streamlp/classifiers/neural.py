@@ -146,10 +146,8 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         for name in _BY_TWO_FEATURES:
             block = arrays[name][np.ix_([*theirs, -1], [*theirs, -1])]
             getattr(descent, name)[np.ix_([*ours, -1], [*ours, -1])] = block
-        descent.energy[...], descent.schedule["steps"] = (
-            arrays["energy"],
-            arrays["schedule"]["steps"],
-        )
+        descent.energy[...] = arrays["energy"]
+        descent.schedule["steps"] = arrays["schedule"]["steps"]
 
         rows = network.filled[0] = _whole_groups(arrays["examples"]["size"])
         network.batch[:rows, :-1] = 0

@@ -63,9 +63,8 @@ def _operation(typing: Callable[..., Any]) -> Callable[..., Any]:
 def _address(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     if (kind.dtype, kind.layout) != (types.float32, "C"):
         raise TypeError(f"a vector needs contiguous float32, not {kind}")
-    return builder.bitcast(
-        context.make_array(kind)(context, builder, array).data, _VECTOR.as_pointer()
-    )
+    items = context.make_array(kind)(context, builder, array)
+    return builder.bitcast(items.data, _VECTOR.as_pointer())
 
 
 @_operation

@@ -5,20 +5,10 @@ import numpy as np
 from streamlp.compiled import Record, inline, prefetch
 from streamlp.compiled.arithmetic import count_bits, decay, inner
 from streamlp.features.context import SenderContext, recent_contacts
+from streamlp.graph import half_lives
 from streamlp.graph.embeddings import DESTINATION, SOURCE
 from streamlp.graph.links import flow, last_contact, link_weight
-from streamlp.graph.schema import (
-    CONTACTS,
-    FAST_MESSAGES,
-    FAST_TURNS,
-    FLOW_SECONDS,
-    MAILINGS,
-    MEDIUM_MESSAGES,
-    NONE,
-    SIGNATURE_WORDS,
-    SLOW_MESSAGES,
-    Graph,
-)
+from streamlp.graph.schema import CONTACTS, MAILINGS, NONE, SIGNATURE_WORDS, Graph
 from streamlp.graph.update import LONG_AGO, age
 
 MANY_TURNS = 2.0**12  # since what never happened
@@ -53,7 +43,7 @@ def describe_sender(graph: Graph, context: SenderContext, row: Record) -> None:
     row.sender_novelty, row.sender_strays = sender.sent.novelty, sender.strays
     row.sender_repeats, row.sender_replies = sender.repeats, sender.replies
     idle = graph.totals[0].messages - sender.sent.tick
-    row.sender_medium = sender.sent.medium * decay(idle, MEDIUM_MESSAGES)
+    row.sender_medium = sender.sent.medium * decay(idle, half_lives.MEDIUM)
 
 
 @inline
@@ -85,36 +75,34 @@ def describe_node(graph: Graph, context: SenderContext, number: int, row: Record
     row.idle_messages = tick - max(sent.tick, received.tick) - 1
 
     idle = tick - sent.tick
-    row.sent_fast = sent.fast * decay(idle, FAST_MESSAGES)
-    row.sent_medium = sent.medium * decay(idle, MEDIUM_MESSAGES)
-    row.sent_slow = sent.slow * decay(idle, SLOW_MESSAGES)
+    row.sent_fast = sent.fast * decay(idle, half_lives.FAST)
+    row.sent_medium = sent.medium * decay(idle, half_lives.MEDIUM)
+    row.sent_slow = sent.slow * decay(idle, half_lives.SLOW)
     idle = tick - received.tick
-    medium, slow = decay(idle, MEDIUM_MESSAGES), decay(idle, SLOW_MESSAGES)
-    row.received_fast = received.fast * decay(idle, FAST_MESSAGES)
+    medium, slow = decay(idle, half_lives.MEDIUM), decay(idle, half_lives.SLOW)
+    row.received_fast = received.fast * decay(idle, half_lives.FAST)
     row.received_medium, row.courted_medium = received.medium * medium, node.courted_medium * medium
     row.received_slow, row.courted_slow = received.slow * slow, node.courted_slow * slow
 
 
 @inline
-def describe_pair(
-    graph: Graph, context: SenderContext, number: int, pair: int, row: Record
-) -> None:
+def describe_pair(graph: Graph, context: SenderContext, node: int, pair: int, row: Record) -> None:
     """Add what joins a known sender to a known node."""
     sender = context.moment[0].sender
     if pair != NONE:
-        _describe_flows(graph, context, number, graph.pairs[pair], row)
-    if number == sender:
+        _describe_flows(graph, context.moment[0], node, graph.pairs[pair], row)
+    if node == sender:
         row.is_self = 1
         return
-    if context.marks[number].place:
-        row.contact_rank = context.marks[number].place - 1
+    if context.marks[node].place:
+        row.contact_rank = context.marks[node].place - 1
     else:  # for a recent contact, the surroundings add nothing to what the link itself says
-        _describe_surroundings(graph, context, number, row)
+        _describe_surroundings(graph, context, node, row)
         if not graph.totals[0].bipartite:
-            _estimate_common(graph, sender, number, row)
-    if graph.mailings[sender, 0] and graph.mailings[number, 0]:
-        row.copied = _shared_mailings(graph, context, number)
-    ours, theirs = graph.embeddings[sender], graph.embeddings[number]
+            _estimate_common(graph, sender, node, row)
+    if graph.mailings[sender, 0] and graph.mailings[node, 0]:
+        row.copied = _shared_mailings(graph, context, node)
+    ours, theirs = graph.embeddings[sender], graph.embeddings[node]
     row.affinity = inner(ours[SOURCE], theirs[DESTINATION])
     row.like_contacts = inner(context.mean_embedding, theirs[DESTINATION])
     if not graph.totals[0].bipartite:
@@ -123,10 +111,7 @@ def describe_pair(
 
 
 @inline
-def _describe_flows(
-    graph: Graph, context: SenderContext, number: int, pair: Record, row: Record
-) -> None:
-    moment = context.moment[0]
+def _describe_flows(graph: Graph, moment: Record, number: int, pair: Record, row: Record) -> None:
     sender, node = graph.nodes[moment.sender], graph.nodes[number]
     out, back = flow(pair, moment.sender), flow(pair, number)
     row.weight = min(link_weight(graph, pair), LONG_AGO)
@@ -134,8 +119,8 @@ def _describe_flows(
         turns, seconds = np.uint32(sender.sent.turns - out.sent_turn), age(moment.time, out.last)
         row.out_count, row.out_age, row.out_gap, row.out_turns = out.count, seconds, out.gap, turns
         row.out_buried = np.uint32(node.received.turns - out.received_turn)
-        row.out_fast = out.fast * decay(turns, FAST_TURNS)
-        row.out_timed = out.timed * decay(seconds, FLOW_SECONDS)
+        row.out_fast = out.fast * decay(turns, half_lives.FLOW_TURNS)
+        row.out_timed = out.timed * decay(seconds, half_lives.FLOW_SECONDS)
         row.out_share = np.float32(out.count) / np.float32(sender.sent.count)
         row.out_unanswered, row.out_width = out.unanswered, out.width
     if back.count:
@@ -143,7 +128,7 @@ def _describe_flows(
         row.in_count, row.in_age = back.count, seconds
         row.in_turns = np.uint32(node.sent.turns - back.sent_turn)
         row.in_buried = np.uint32(sender.received.turns - back.received_turn)
-        row.in_timed = back.timed * decay(seconds, FLOW_SECONDS)
+        row.in_timed = back.timed * decay(seconds, half_lives.FLOW_SECONDS)
         row.in_unanswered, row.in_width = back.unanswered, back.width
         row.reply_share = np.float32(2 * out.replies + 1) / np.float32(2 * back.count + 2)
 

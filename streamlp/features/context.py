@@ -16,7 +16,7 @@ _MAILING_SLOTS = 1024
 
 MOMENT = record(sender="i8", time="f8", pool="i8", nearby="i8", day_x="f4", day_y="f4")
 MARK = record(
-    reach="f4",  # the chance that two recent steps from the sender end here
+    reach="f4",  # the chance that two recent hops from the sender end here
     nearby="u2",  # 1 + its position in `SenderContext.nearby`, or 0
     place="u1",  # 1 + its rank among the sender's recent contacts, or 0
 )
@@ -31,7 +31,7 @@ class SenderContext(NamedTuple):
     moment: Array  # one MOMENT
     marks: Array  # [node]
     worth: Array  # [place]
-    nearby: Array  # nodes a few recent steps away, those through the newest contacts first
+    nearby: Array  # nodes a few recent hops away, those through the newest contacts first
     mean_embedding: Array  # of the sender's recent contacts, as destinations
     mailings: Array  # hash table of the group messages that the sender got
 
@@ -72,14 +72,14 @@ def enter(graph: Graph, context: SenderContext, sender: int, time: float) -> Non
             context.mean_embedding[i] += share * graph.embeddings[contact, DESTINATION, i]
         seconds = recent_contacts(graph, contact)
         chance = (share + np.float32(0.3) * worth.fresh) / np.float32(seconds)
-        _mark_contacts(graph, context, contact, seconds, chance)
+        _mark_contacts(context, graph.contacts[contact], seconds, chance)
     context.marks[sender].reach = 0
     if graph.totals[0].bipartite:
-        # Two steps lead to other senders, so it takes a third to find destinations.
+        # Two hops lead to other senders, so it takes a third to find destinations.
         for position in range(min(context.moment[0].nearby, _KINDRED)):
             other = context.nearby[position]
             count = min(recent_contacts(graph, other), _KINDRED_CONTACTS)
-            _mark_contacts(graph, context, other, count, np.float32(0))
+            _mark_contacts(context, graph.contacts[other], count, np.float32(0))
     if graph.mailings[sender, 0]:
         for rank in range(MAILINGS - 1, -1, -1):
             slot = context.mailings[graph.mailings[sender, rank] % _MAILING_SLOTS]
@@ -131,11 +131,9 @@ def pair_with(graph: Graph, context: SenderContext, node: int) -> int:
 
 
 @inline
-def _mark_contacts(
-    graph: Graph, context: SenderContext, node: int, count: int, chance: float
-) -> None:
+def _mark_contacts(context: SenderContext, contacts: Array, count: int, chance: float) -> None:
     """Add a node's newest contacts to the nearby ones. It has no branch to mispredict."""
-    contacts, listed = graph.contacts[node], context.moment[0].nearby
+    listed = context.moment[0].nearby
     for rank in range(count):
         mark = context.marks[np.uint32(contacts[rank])]
         is_first = mark.nearby == 0

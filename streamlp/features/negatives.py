@@ -29,11 +29,11 @@ _ACTIVE_SCALE, _ACTIVE_OFFSET = 0.5, 4.0
 _ANYONES = 0.6
 
 
-def most_drawn(sample_size: float) -> int:
+def most_drawn(size: float) -> int:
     """No draw at this sample size gives more candidates than this."""
     nearby = _NEARBY_SCALE * math.log(1 + 2 * MOST_NEARBY / _NEARBY_OFFSET)
     active = _ACTIVE_SCALE * math.log(1 + RECENT / _ACTIVE_OFFSET)
-    return CONTACTS + 8 + math.ceil(sample_size * (_CONTACTS + nearby + active + _ANYONES))
+    return CONTACTS + 8 + math.ceil(size * (_CONTACTS + nearby + active + _ANYONES))
 
 
 @inline
@@ -71,16 +71,14 @@ def assess(graph: Graph, context: SenderContext, node: int, candidate: Record) -
 
 
 @inline
-def draw(
-    graph: Graph, context: SenderContext, sample_size: float, seed: np.uint64, drawn: Array
-) -> int:
-    """Fill `drawn` with candidates, the newcomer among them, and return how many."""
+def draw(graph: Graph, context: SenderContext, size: float, seed: np.uint64, drawn: Array) -> int:
+    """Fill `drawn` with candidates at this sample size, the newcomer too, and return how many."""
     sender, count = context.moment[0].sender, 0
     assess(graph, context, NONE, drawn[count])
-    count += uniform(seed, 0) < sample_size * drawn[count].density
+    count += uniform(seed, 0) < size * drawn[count].density
     if graph.totals[0].self_links and sender != NONE and not graph.totals[0].bipartite:
         assess(graph, context, sender, drawn[count])
-        count += uniform(seed, -3) < sample_size
+        count += uniform(seed, -3) < size
 
     coins = np.uint64(0)
     for rank in range(0 if sender == NONE else recent_contacts(graph, sender)):
@@ -88,14 +86,14 @@ def draw(
         candidate = drawn[count]
         candidate.node = graph.contacts[sender, rank]
         candidate.pair, candidate.density = graph.contact_pairs[sender, rank], _BY_RANK[rank]
-        count += np.int64(coins & np.uint64(0xFFFF)) < sample_size * _BY_RANK[rank] * 0x10000
+        count += np.int64(coins & np.uint64(0xFFFF)) < size * _BY_RANK[rank] * 0x10000
 
     # The other sources step evenly from a random start, which varies less than free draws do.
     for source in range(_CONTACT, _ANYONE + 1):
         length = _length(graph, context, source)
         if length == 0:
             continue
-        position, growth, stride = _steps(source, length, sample_size, uniform(seed, source))
+        position, growth, stride = _steps(source, length, size, uniform(seed, source))
         previous = NONE
         while position < length:
             if int(position) != previous:
@@ -120,17 +118,15 @@ def _length(graph: Graph, context: SenderContext, source: int) -> int:
 
 
 @inline
-def _steps(
-    source: int, length: int, sample_size: float, phase: float
-) -> tuple[float, float, float]:
+def _steps(source: int, length: int, size: float, phase: float) -> tuple[float, float, float]:
     """The first position, and a and b such that a × position + b is the next."""
     if source == _CONTACT or source == _ANYONE:  # noqa: SIM109 (a tuple compiles to a loop)
-        stride = max(1.0, length / (sample_size * (_CONTACTS if source == _CONTACT else _ANYONES)))
+        stride = max(1.0, length / (size * (_CONTACTS if source == _CONTACT else _ANYONES)))
         return phase * stride, 1.0, stride
     scale = _NEARBY_SCALE if source == _NEARBY else _ACTIVE_SCALE
     offset = _NEARBY_OFFSET if source == _NEARBY else _ACTIVE_OFFSET
-    growth = math.exp(1 / (sample_size * scale))
-    return offset * (math.exp(phase / (sample_size * scale)) - 1), growth, offset * (growth - 1)
+    growth = math.exp(1 / (size * scale))
+    return offset * (math.exp(phase / (size * scale)) - 1), growth, offset * (growth - 1)
 
 
 @inline

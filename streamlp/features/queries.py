@@ -9,7 +9,7 @@ from streamlp.compiled.arithmetic import scramble
 from streamlp.features.block import SAMPLE, SCORE, Block
 from streamlp.features.context import SenderContext, enter, leave, look_at
 from streamlp.features.negatives import assess, draw, most_drawn, size_for_all
-from streamlp.features.rows import add_group, describe_destinations, describe_senders
+from streamlp.features.rows import add_group, write_destinations, write_senders
 from streamlp.graph.links import known_or_none
 from streamlp.graph.schema import NONE, Graph
 
@@ -24,11 +24,11 @@ def ask_about_destinations(
     """Write the rows that score one sender's messages at one time."""
     enter(graph, context, np.int64(turn[0].src), turn[0].time)
     if with_sample:
-        describe_destinations(graph, context, _add_sample(graph, context, block), block)
+        write_destinations(graph, context, _add_sample(graph, context, block), block)
     group = _add_queries(graph, context, block, query, len(turn))
     for i in range(len(turn)):
         assess(graph, context, known_or_none(graph, turn[i].dst), block.candidates[group.start + i])
-    describe_destinations(graph, context, group, block)
+    write_destinations(graph, context, group, block)
     leave(graph, context)
 
 
@@ -38,11 +38,11 @@ def ask_about_sender(
 ) -> None:
     """Write the rows that give the chance of this sender being the next, once per message."""
     look_at(context, turn[0].time, 0)
-    describe_senders(graph, context, _add_sample(graph, context, block), block)
+    write_senders(graph, context, _add_sample(graph, context, block), block)
     group = _add_queries(graph, context, block, query, len(turn))
     for row in range(group.start, group.stop):
         assess(graph, context, known_or_none(graph, turn[0].src), block.candidates[row])
-    describe_senders(graph, context, group, block)
+    write_senders(graph, context, group, block)
 
 
 @inline

@@ -3,13 +3,7 @@
 import numpy as np
 
 from streamlp.compiled import Array, Record, inline, kernel
-from streamlp.features.activity import (
-    describe_node,
-    describe_pair,
-    describe_sender,
-    describe_stream,
-    fetch_ahead,
-)
+from streamlp.features import activity
 from streamlp.features.block import Block
 from streamlp.features.context import SenderContext
 from streamlp.graph.schema import NONE, Graph
@@ -45,30 +39,29 @@ def _clear(values: Array) -> None:
 
 
 @kernel
-def describe_destinations(
-    graph: Graph, context: SenderContext, group: Record, block: Block
-) -> None:
+def write_destinations(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
     for row in range(group.start, min(group.start + _ROWS_AHEAD, group.stop)):
-        fetch_ahead(graph, context, block.candidates[row])
+        activity.fetch_ahead(graph, context, block.candidates[row])
     _clear(block.values[group.start])
-    describe_stream(graph, context, block.rows[group.start])
-    describe_sender(graph, context, block.rows[group.start])
+    activity.describe_stream(graph, context, block.rows[group.start])
+    activity.describe_sender(graph, context, block.rows[group.start])
     _copy_first_row(block, group)
     for row in range(group.start, group.stop):
         if row + _ROWS_AHEAD < group.stop:
-            fetch_ahead(graph, context, block.candidates[row + _ROWS_AHEAD])
+            activity.fetch_ahead(graph, context, block.candidates[row + _ROWS_AHEAD])
         node, pair = np.int64(block.candidates[row].node), block.candidates[row].pair
         if node != NONE:
-            describe_node(graph, context, node, block.rows[row])
+            activity.describe_node(graph, context, node, block.rows[row])
             if group.sender != NONE:
-                describe_pair(graph, context, node, pair, block.rows[row])
+                activity.describe_pair(graph, context, node, pair, block.rows[row])
 
 
 @kernel
-def describe_senders(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
+def write_senders(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
     _clear(block.values[group.start])
-    describe_stream(graph, context, block.rows[group.start])
+    activity.describe_stream(graph, context, block.rows[group.start])
     _copy_first_row(block, group)
     for row in range(group.start, group.stop):
-        if block.candidates[row].node != NONE:
-            describe_node(graph, context, np.int64(block.candidates[row].node), block.rows[row])
+        node = np.int64(block.candidates[row].node)
+        if node != NONE:
+            activity.describe_node(graph, context, node, block.rows[row])

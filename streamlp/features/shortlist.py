@@ -21,39 +21,30 @@ def all_destinations(graph: Graph) -> Array:
     return graph.members[: graph.pools["size"][pool], pool].copy()
 
 
-def shortlist(
-    graph: Graph, context: SenderContext, sender: int, time: float, k: int, new_only: bool
-) -> Array:
+def shortlist(graph: Graph, context: SenderContext, sender: int, k: int, new_only: bool) -> Array:
     """The nodes of highest density and a sample of the rest. At least k, if there are that many."""
     known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
-    sample_size = _SAMPLE_SIZE + _SIZE_PER_PLACE * min(k, known)
-    sample_size *= _NEW_ONLY_FACTOR if new_only else 1
+    size = _SAMPLE_SIZE + _SIZE_PER_PLACE * min(k, known)
+    size *= _NEW_ONLY_FACTOR if new_only else 1
     if known <= _FEW:
-        sample_size = max(sample_size, 2.0 * known)
+        size = max(size, 2.0 * known)
     while True:
-        drawn = np.empty(most_drawn(sample_size) + len(context.nearby), CANDIDATE)
-        nodes = np.unique(
-            drawn["node"][: _gather(graph, context, sender, time, sample_size, new_only, drawn)]
-        )
-        if len(nodes) >= k or sample_size >= 2 * known:  # at that sample size, every node is drawn
+        drawn = np.empty(most_drawn(size) + len(context.nearby), CANDIDATE)
+        count = _gather(graph, context, sender, size, new_only, drawn)
+        nodes = np.unique(drawn["node"][:count])
+        if len(nodes) >= k or size >= 2 * known:  # at that sample size, every node is drawn
             return nodes
-        sample_size *= 4
+        size *= 4
 
 
 @kernel
 def _gather(
-    graph: Graph,
-    context: SenderContext,
-    src: int,
-    time: float,
-    sample_size: float,
-    new_only: bool,
-    drawn: Array,
+    graph: Graph, context: SenderContext, src: int, size: float, new_only: bool, drawn: Array
 ) -> int:
-    enter(graph, context, src, time)
+    enter(graph, context, src, 0.0)  # who is drawn does not depend on the time
     sender = context.moment[0].sender
-    count = draw(graph, context, sample_size, graph.totals[0].seed, drawn)
-    for position in range(min(context.moment[0].nearby, int(2 * sample_size))):
+    count = draw(graph, context, size, graph.totals[0].seed, drawn)
+    for position in range(min(context.moment[0].nearby, int(2 * size))):
         drawn[count].node = context.nearby[position]
         count += graph.nodes[context.nearby[position]].pool == context.moment[0].pool
     leave(graph, context)

@@ -7,7 +7,7 @@ from streamlp.compiled.arithmetic import scramble, uniform
 from streamlp.features.block import LEARN, Block, Blocks
 from streamlp.features.context import SenderContext, enter, leave, look_at
 from streamlp.features.negatives import assess, draw, most_drawn
-from streamlp.features.rows import add_group, describe_destinations, describe_senders
+from streamlp.features.rows import add_group, write_destinations, write_senders
 from streamlp.graph.links import known_or_none
 from streamlp.graph.schema import Graph
 
@@ -32,7 +32,7 @@ def build_examples(
     block = blocks.destinations
     size = _draw_group(graph, context, dst, seed, block)
     if size:
-        describe_destinations(graph, context, add_group(block, context, LEARN, size), block)
+        write_destinations(graph, context, add_group(block, context, LEARN, size), block)
     leave(graph, context)
 
     if uniform(seed, -2) < max(_SENDER_GROUPS / (tick + 1), _LEAST_SENDER_SHARE):
@@ -40,7 +40,7 @@ def build_examples(
         block = blocks.senders
         size = _draw_group(graph, context, src, ~seed, block)
         if size:
-            describe_senders(graph, context, add_group(block, context, LEARN, size), block)
+            write_senders(graph, context, add_group(block, context, LEARN, size), block)
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Finding and adding links: the pair table, the adjacency lists and the neighbour signatures."""
+"""Finding, adding and counting links: the pair table, adjacency lists and neighbour signatures."""
 
 import numba
 import numpy as np
@@ -76,6 +76,24 @@ def connect_pairs(graph: Graph) -> None:
     """Fill empty adjacency lists and signatures from the pair records."""
     for number in range(graph.totals[0].pairs):
         _connect(graph, graph.pairs[number])
+
+
+def count_links(graph: Graph, waiting: Array) -> int:
+    """Linked pairs, whatever the direction, as they will be once `waiting` is applied."""
+    links = int(graph.totals["links"][0])
+    if len(waiting):
+        low, high = np.sort([waiting["src"], waiting["dst"]], axis=0).astype(np.int64)
+        links += _count_new(graph, np.unique((low << 32 | high)[low != high]))
+    return links
+
+
+@kernel
+def _count_new(graph: Graph, pairs: Array) -> int:
+    count = 0
+    for ends in pairs:
+        a, b = ends >> 32, ends & 0xFFFFFFFF
+        count += not (is_known(graph, a) and is_known(graph, b)) or find_pair(graph, a, b) == NONE
+    return count
 
 
 @inline

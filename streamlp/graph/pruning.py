@@ -36,16 +36,14 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
     _detach(graph, np.flatnonzero(~kept_pairs))
 
     new = renumbering(kept_nodes)
-    arrays = {name: _picked(getattr(graph, name), kept_nodes) for name in NODE_ARRAYS}
-    arrays |= {name: _picked(getattr(graph, name), kept_pairs) for name in PAIR_ARRAYS}
+    arrays = {name: getattr(graph, name).compress(kept_nodes, axis=0) for name in NODE_ARRAYS}
+    arrays |= {name: getattr(graph, name).compress(kept_pairs, axis=0) for name in PAIR_ARRAYS}
     nodes, pairs = arrays["nodes"], arrays["pairs"]
     copied = np.flatnonzero(arrays["mailings"][:, 0])
-    gone = _picked(graph.nodes, ~kept_nodes)
+    gone = graph.nodes.compress(~kept_nodes)
     arrays["mailings"][copied] = without_mailings_of(gone, arrays["mailings"][copied])
-    for numbers in (
-        *(pairs["low"], pairs["high"]),
-        *(nodes["sent"]["partner"], nodes["received"]["partner"]),
-    ):
+    partners = (nodes["sent"]["partner"], nodes["received"]["partner"])
+    for numbers in (pairs["low"], pairs["high"], *partners):
         numbers[...] = new[numbers]
     members = np.zeros((len(nodes), 2), np.int32)
     for pool in range(2):
@@ -66,10 +64,6 @@ def retrace(graph: Graph) -> None:
 
 def _copied(array: Array) -> Array:
     return grown(array, len(array))
-
-
-def _picked(array: Array, mask: Array) -> Array:
-    return np.take(array, np.flatnonzero(mask), axis=0)
 
 
 def _last_contacts(pairs: Array) -> Array:

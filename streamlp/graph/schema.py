@@ -14,11 +14,6 @@ DIMENSIONS = 16
 RECENT = 2**14  # length of the queue of recently active nodes
 MOST_COUNTED = 2**16 - 1  # where a flow's small counts stop
 
-# Half-lives of the decayed counts.
-FAST_MESSAGES, MEDIUM_MESSAGES, SLOW_MESSAGES = 20.0, 400.0, 8000.0  # of the whole stream
-FAST_TURNS = 3.0  # of one sender
-FLOW_SECONDS = 7 * 86400.0
-
 MESSAGE = record(**NUMBERED)
 
 # What one node sent, or what it received. A turn is all of that at one timestamp.
@@ -124,15 +119,7 @@ class Graph(NamedTuple):
     adjacency: Array  # every node's neighbours, oldest link first
 
 
-NODE_ARRAYS = (
-    "nodes",
-    "contacts",
-    "contact_pairs",
-    "mailings",
-    "rarities",
-    "signatures",
-    "signature_places",
-    "embeddings",
-    "step_degrees",
-)
+# Arrays with a row for each node or pair. The derived ones can be rebuilt from a node's links.
+NODE_ARRAYS = ("nodes", "contacts", "contact_pairs", "mailings", "embeddings", "step_degrees")
+DERIVED_ARRAYS = ("rarities", "signatures", "signature_places")
 PAIR_ARRAYS = ("pairs", "active_steps")

@@ -7,7 +7,7 @@ import numpy as np
 from streamlp.compiled import Array
 from streamlp.graph import schema as records
 from streamlp.graph.links import connect_pairs, index_pairs
-from streamlp.graph.schema import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
+from streamlp.graph.schema import DERIVED_ARRAYS, NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 
 MOST_RECORDS = 2**31 - 1  # node and pair numbers are 32 bits wide
 # A list doubles by moving, so with the places it has left it takes under four slots a neighbour.
@@ -49,34 +49,32 @@ def with_room(graph: Graph, nodes: int, new_pairs: int) -> Graph:
         raise ValueError(f"a graph holds at most {MOST_RECORDS:,} nodes, and as many pairs")
     if nodes > len(graph.nodes):
         capacity = _power_of_two(nodes)
-        names = (*NODE_ARRAYS, "members")
+        names = (*NODE_ARRAYS, *DERIVED_ARRAYS, "members")
         graph = graph._replace(**{name: grown(getattr(graph, name), capacity) for name in names})
     if pairs + new_pairs > len(graph.pairs):
         capacity = _power_of_two(pairs + new_pairs)
-        adjacency = graph.adjacency[: graph.totals["adjacency_used"][0]]
-        graph = graph._replace(
-            **{name: grown(getattr(graph, name)[:pairs], capacity) for name in PAIR_ARRAYS},
-            adjacency=grown(adjacency, _ADJACENCY_PER_PAIR * capacity),
-            slots=np.full(2 * capacity, NONE, np.int32),
-        )
-        index_pairs(graph)
+        longer = {name: grown(getattr(graph, name)[:pairs], capacity) for name in PAIR_ARRAYS}
+        graph = _reindexed(graph._replace(**longer))
     return graph
 
 
 def reconnected(graph: Graph) -> Graph:
     """Rebuild all that follows from the pair records, for arrays with no spare capacity."""
-    capacity = _power_of_two(len(graph.pairs))
     graph.totals[["pairs", "links", "adjacency_used"]] = (len(graph.pairs), 0, 0)
     graph.nodes[["degree", "start", "signature_bits"]] = (0, 0, 0)
-    graph = graph._replace(
-        signatures=np.zeros((len(graph.nodes), records.SIGNATURE_WORDS), np.uint64),
-        signature_places=np.zeros(len(graph.nodes), np.uint16),
-        rarities=np.zeros(len(graph.nodes), np.float32),
-        adjacency=np.zeros(_ADJACENCY_PER_PAIR * capacity, np.int32),
-        slots=np.full(2 * capacity, NONE, np.int32),
-    )
-    index_pairs(graph)
+    zeros = {name: grown(getattr(graph, name)[:0], len(graph.nodes)) for name in DERIVED_ARRAYS}
+    graph = _reindexed(graph._replace(**zeros))
     connect_pairs(graph)
+    return graph
+
+
+def _reindexed(graph: Graph) -> Graph:
+    """With a hash table, and room in the adjacency lists, for as many pairs as it can hold."""
+    capacity = _power_of_two(len(graph.pairs))
+    used = graph.adjacency[: graph.totals["adjacency_used"][0]]
+    slots = np.full(2 * capacity, NONE, np.int32)
+    graph = graph._replace(adjacency=grown(used, _ADJACENCY_PER_PAIR * capacity), slots=slots)
+    index_pairs(graph)
     return graph
 
 

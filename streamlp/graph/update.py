@@ -6,25 +6,15 @@ import numpy as np
 
 from streamlp.compiled import Array, Record, inline
 from streamlp.compiled.arithmetic import decay, scramble
+from streamlp.graph import half_lives
 from streamlp.graph.embeddings import learn_embeddings, start_embeddings
 from streamlp.graph.links import add_pair, find_pair, flow, is_known
-from streamlp.graph.schema import (
-    CONTACTS,
-    FAST_MESSAGES,
-    FAST_TURNS,
-    FLOW_SECONDS,
-    MEDIUM_MESSAGES,
-    MOST_COUNTED,
-    NONE,
-    RECENT,
-    SLOW_MESSAGES,
-    Graph,
-)
+from streamlp.graph.schema import CONTACTS, MOST_COUNTED, NONE, RECENT, Graph
 from streamlp.graph.steps import mark_active
 from streamlp.stream.times import DAY
 
 LONG_AGO = 2.0**32  # the age, in seconds, of what never happened
-_PACE_KEPT = 0.5 ** (1 / SLOW_MESSAGES)
+_PACE_KEPT = 0.5 ** (1 / half_lives.SLOW)
 _NODE_MEMORY = 16  # a node's running shares average over about this many messages
 _STREAM_MEMORY = 512
 
@@ -95,9 +85,8 @@ def _advance_stream(totals: Record, time: float, to_newcomer: bool, is_predicted
         totals.last = time
     totals.pace_messages = totals.pace_messages * _PACE_KEPT + is_predicted
     totals.pace_seconds *= _PACE_KEPT
-    totals.newcomer_share = _blend(
-        totals.newcomer_share, to_newcomer, totals.messages, _STREAM_MEMORY
-    )
+    share = totals.newcomer_share
+    totals.newcomer_share = _blend(share, to_newcomer, totals.messages, _STREAM_MEMORY)
 
 
 @inline
@@ -151,8 +140,8 @@ def _record(graph: Graph, src: int, dst: int, pair: Record, message: Record, is_
     if message.time != sent.last:
         _begin_turn(sender, dst, message.time)
     idle = tick - received.tick
-    receiver.courted_medium = receiver.courted_medium * decay(idle, MEDIUM_MESSAGES) + is_new
-    receiver.courted_slow = receiver.courted_slow * decay(idle, SLOW_MESSAGES) + is_new
+    receiver.courted_medium = receiver.courted_medium * decay(idle, half_lives.MEDIUM) + is_new
+    receiver.courted_slow = receiver.courted_slow * decay(idle, half_lives.SLOW) + is_new
     for traffic, partner in ((sent, dst), (received, src)):
         _count_traffic(traffic, message.time, tick, is_new)
         traffic.partner = partner
@@ -161,8 +150,9 @@ def _record(graph: Graph, src: int, dst: int, pair: Record, message: Record, is_
     if message.time != out.last:
         sender.width += 1
         out.gap, out.width = age(message.time, out.last), 1
-        out.fast = out.fast * decay(np.uint32(sent.turns - out.sent_turn), FAST_TURNS) + 1
-        out.timed = out.timed * decay(out.gap, FLOW_SECONDS) + 1
+        turns = np.uint32(sent.turns - out.sent_turn)
+        out.fast = out.fast * decay(turns, half_lives.FLOW_TURNS) + 1
+        out.timed = out.timed * decay(out.gap, half_lives.FLOW_SECONDS) + 1
         out.replies += back.unanswered > 0
         out.unanswered = min(out.unanswered + 1, MOST_COUNTED)
     back.unanswered = 0
@@ -182,9 +172,9 @@ def _begin_turn(sender: Record, dst: int, time: float) -> None:
 @inline
 def _count_traffic(traffic: Record, time: float, tick: int, is_new: bool) -> None:
     idle = tick - traffic.tick
-    traffic.fast = traffic.fast * decay(idle, FAST_MESSAGES) + 1
-    traffic.medium = traffic.medium * decay(idle, MEDIUM_MESSAGES) + 1
-    traffic.slow = traffic.slow * decay(idle, SLOW_MESSAGES) + 1
+    traffic.fast = traffic.fast * decay(idle, half_lives.FAST) + 1
+    traffic.medium = traffic.medium * decay(idle, half_lives.MEDIUM) + 1
+    traffic.slow = traffic.slow * decay(idle, half_lives.SLOW) + 1
     traffic.novelty = _blend(traffic.novelty, is_new, traffic.count + 1, _NODE_MEMORY)
     traffic.turns += time != traffic.last
     traffic.last, traffic.tick = time, tick

@@ -5,26 +5,16 @@ from collections.abc import Iterable
 
 from streamlp.measures import guided_katz, local, walks
 
-LOCAL = {
-    formula.__name__: formula
-    for formula in (
-        *(local.degree_sender, local.degree_receiver),
-        *(local.mean_degree_sender, local.mean_degree_receiver),
-        *(local.recency_sender, local.recency_receiver, local.pa),
-        *(local.cn, local.tcn, local.wcn, local.wtcn, local.aa, local.taa, local.waa, local.wtaa),
-        *(local.ra, local.tra, local.wra, local.wtra, local.jc, local.cngf, local.cngf_t),
-    )
-}
-GLOBAL = {
-    formula.__name__: formula
-    for formula in (
-        walks.katz,
-        guided_katz.katz_gf,
-        guided_katz.katz_gf_t,
-        walks.rwr,
-        walks.neumann,
-    )
-}
+_LOCAL = (
+    *(local.degree_sender, local.degree_receiver),
+    *(local.mean_degree_sender, local.mean_degree_receiver),
+    *(local.recency_sender, local.recency_receiver, local.pa),
+    *(local.cn, local.tcn, local.wcn, local.wtcn, local.aa, local.taa, local.waa, local.wtaa),
+    *(local.ra, local.tra, local.wra, local.wtra, local.jc, local.cngf, local.cngf_t),
+)
+_GLOBAL = (walks.katz, guided_katz.katz_gf, guided_katz.katz_gf_t, walks.rwr, walks.neumann)
+LOCAL = {formula.__name__: formula for formula in _LOCAL}
+GLOBAL = {formula.__name__: formula for formula in _GLOBAL}
 MEASURES = LOCAL | GLOBAL
 
 _RECENCIES = ["recency_sender", "recency_receiver"]

@@ -33,9 +33,8 @@ def katz_gf_t(pairs: Pairs) -> Array:
 def _guided(pairs: Pairs, moving: bool) -> Array:
     given = pairs.parameters
     assert given.max_length is not None
-    terms = Terms(
-        moving, float(given.beta), int(given.max_length), float(given.budget), pairs.is_exact
-    )
+    beta, length, budget = float(given.beta), int(given.max_length), float(given.budget)
+    terms = Terms(moving, beta, length, budget, gives_up=pairs.is_exact)
     values = np.zeros(len(pairs.queries))
     guide_paths(pairs.graph, pairs.queries, terms, empty_search(len(pairs.graph.nodes)), values)
     return values

@@ -29,24 +29,23 @@ class Matrices:
         low, high = self._pairs["low"][self._is_link], self._pairs["high"][self._is_link]
         self._rows, self._columns = np.concatenate([low, high]), np.concatenate([high, low])
         self.size = int(high.max(initial=-1)) + 1
+        self._shape = (self.size, self.size)
         self.degrees = graph.nodes["degree"][: self.size]
 
     @cached_property
     def adjacency(self) -> Any:
         """A: 1 for each link, both ways round."""
-        return scipy.sparse.coo_array(
-            (np.ones(self._entries), (self._rows, self._columns)), (self.size,) * 2
-        )
+        places = (self._rows, self._columns)
+        return scipy.sparse.coo_array((np.ones(self._entries), places), self._shape)
 
     @cached_property
     def counts(self) -> Any:
         """X: the number of messages from each row's node to each column's."""
-        counts = np.concatenate(
-            [self._pairs[way]["count"][self._is_link] for way in ("up", "down")]
-        )
+        up, down = (self._pairs[way]["count"][self._is_link] for way in ("up", "down"))
+        counts = np.concatenate([up, down])
         sent = np.flatnonzero(counts)
         places = (self._rows[sent], self._columns[sent])
-        return scipy.sparse.coo_array((counts[sent].astype(np.float64), places), (self.size,) * 2)
+        return scipy.sparse.coo_array((counts[sent].astype(np.float64), places), self._shape)
 
     def unit(self, node: int) -> Array:
         vector = np.zeros(self.size)
@@ -88,6 +87,4 @@ class Matrices:
         return float(radius)
 
     def _operator(self, product: Product) -> Any:
-        return scipy.sparse.linalg.LinearOperator(
-            (self.size,) * 2, self.metered(product), dtype=np.float64
-        )
+        return scipy.sparse.linalg.LinearOperator(self._shape, self.metered(product), dtype=float)

@@ -28,14 +28,10 @@ class Pairs:
         self.graph, self.queries, self.parameters, self.reach = graph, queries, parameters, reach
         self.x, self.y, self.time = queries["src"], queries["dst"], queries["time"]
         self.is_exact = reach == EVERY_NEIGHBOUR
-
-    @cached_property
-    def x_degree(self) -> Array:
-        return _of_nodes(self.graph.nodes["degree"], self.x, 0.0)
-
-    @cached_property
-    def y_degree(self) -> Array:
-        return _of_nodes(self.graph.nodes["degree"], self.y, 0.0)
+        self.x_degree = _of_nodes(graph.nodes["degree"], self.x, 0.0)
+        self.y_degree = _of_nodes(graph.nodes["degree"], self.y, 0.0)
+        # A bound on each pair's number of common neighbours.
+        self.most_common = np.minimum(np.minimum(self.x_degree, self.y_degree), reach)
 
     def mean_degrees(self, nodes: Array) -> Array:
         degrees = np.empty(len(nodes))
@@ -46,11 +42,6 @@ class Pairs:
         last = _of_nodes(self.graph.nodes[traffic]["last"], nodes, -np.inf)
         idle = (self.time - last) / duration(self.parameters.recency_unit)
         return np.sqrt(self.parameters.recency_constant / (idle + 1))
-
-    @cached_property
-    def most_common(self) -> Array:
-        """A bound on each pair's number of common neighbours."""
-        return np.minimum(np.minimum(self.x_degree, self.y_degree), self.reach)
 
     @cached_property
     def _common(self) -> tuple[Array, Array]:

@@ -8,6 +8,19 @@ from typing import Any, Self
 from streamlp.stream.times import Duration, duration
 
 LONGEST_PATH = 64
+_RULES: dict[str, tuple[str, Any]] = {
+    # Within these powers, sums of the largest and smallest weights stay finite.
+    "alpha": ("from -2 to 2", lambda alpha: -2 <= alpha <= 2),
+    "restart": ("between 0 and 1", lambda restart: 0 < restart < 1),
+    "beta": ("between 0 and 1 (from 1 on it diverges on any graph)", lambda beta: 0 < beta < 1),
+    "budget": ("positive", lambda budget: budget > 0),
+    "recency_constant": ("positive", lambda constant: 0 < constant < math.inf),
+    "gamma": ("0 or more", lambda gamma: 0 <= gamma < math.inf),
+    "max_length": (
+        f"a whole number from 1 to {LONGEST_PATH}",
+        lambda length: isinstance(length, Integral) and 1 <= int(length) <= LONGEST_PATH,
+    ),
+}
 
 
 class OverBudget(ValueError):
@@ -27,7 +40,7 @@ class Parameters:
         recency_constant: The 24 of the recencies.
         beta: What each link of a path multiplies its worth by.
         max_length: The longest path that counts. For `katz`, None sums the whole series.
-        restart: The chance that a random walk goes back to its start, at each step.
+        restart: The chance that a random walk goes back to its start, at each hop.
         gamma: The Neumann kernel's decay. None is half of the value at which it diverges.
         budget: The most links that one global measure may visit for one pair.
     """
@@ -53,24 +66,8 @@ class Parameters:
 
     def __post_init__(self) -> None:
         duration(self.recency_unit, "recency_unit")
-        # Within these powers, sums of the largest and smallest weights stay finite.
-        self._require("alpha", "from -2 to 2", lambda alpha: -2 <= alpha <= 2)
-        self._require("restart", "between 0 and 1", lambda restart: 0 < restart < 1)
-        self._require(
-            "beta", "between 0 and 1 (from 1 on it diverges on any graph)", lambda b: 0 < b < 1
-        )
-        self._require("budget", "positive", lambda budget: budget > 0)
-        self._require("recency_constant", "positive", lambda constant: 0 < constant < math.inf)
-        if self.gamma is not None:
-            self._require("gamma", "0 or more", lambda gamma: 0 <= gamma < math.inf)
-        if self.max_length is not None:
-            self._require(
-                "max_length",
-                f"a whole number from 1 to {LONGEST_PATH}",
-                lambda length: isinstance(length, Integral) and 1 <= int(length) <= LONGEST_PATH,
-            )
-
-    def _require(self, name: str, wanted: str, holds: Any) -> None:
-        value = getattr(self, name)
-        if not isinstance(value, Real) or not holds(value):
-            raise ValueError(f"{name} must be {wanted}, not {value!r}")
+        for name, (wanted, holds) in _RULES.items():
+            value = getattr(self, name)
+            is_left_open = value is None and name in ("gamma", "max_length")
+            if not is_left_open and not (isinstance(value, Real) and holds(value)):
+                raise ValueError(f"{name} must be {wanted}, not {value!r}")

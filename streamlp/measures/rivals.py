@@ -16,8 +16,9 @@ import numpy as np
 
 from streamlp.compiled import Array, inline, kernel, record
 from streamlp.compiled.arithmetic import decay
+from streamlp.graph import half_lives
 from streamlp.graph.links import find_pair, flow, is_known, last_contact, neighbours
-from streamlp.graph.schema import MEDIUM_MESSAGES, Graph
+from streamlp.graph.schema import Graph
 from streamlp.graph.update import age
 
 RIVALS = ("edgebank", "recent_contact", "popularity", "adamic_adar")
@@ -44,10 +45,8 @@ def _score(
     all_popularity = 0.0
     for i, node in enumerate(candidates):
         tie, received = ties[node], graph.nodes[node].received
-        last_resort = -age(time, received.last)
-        popularity = received.medium * decay(
-            graph.totals[0].messages - received.tick, MEDIUM_MESSAGES
-        )
+        last_resort, idle = -age(time, received.last), graph.totals[0].messages - received.tick
+        popularity = received.medium * decay(idle, half_lives.MEDIUM)
         all_popularity += popularity
         scores[_EDGEBANK, i] = tie.was_written_to
         scores[_RECENT_CONTACT, i] = tie.closeness or last_resort

@@ -24,11 +24,11 @@ def katz(pairs: Pairs) -> Array:
     beta, max_length = pairs.parameters.beta, pairs.parameters.max_length
 
     def prepare(matrices: Matrices) -> Row:
-        def step(vector: Array) -> Array:
+        def hop(vector: Array) -> Array:
             return matrices.adjacency @ vector
 
         def first_terms(sender: int) -> Array:
-            multiply, walks, total = matrices.metered(step), matrices.unit(sender), np.zeros(1)
+            multiply, walks, total = matrices.metered(hop), matrices.unit(sender), np.zeros(1)
             for _ in range(max_length or 0):
                 walks = beta * multiply(walks)
                 total = total + walks
@@ -36,8 +36,8 @@ def katz(pairs: Pairs) -> Array:
 
         if max_length is not None:
             return first_terms
-        _refuse_divergence("beta", beta, matrices.radius(step))
-        return lambda sender: matrices.series(step, beta, beta * step(matrices.unit(sender)))
+        _refuse_divergence("beta", beta, matrices.radius(hop))
+        return lambda sender: matrices.series(hop, beta, beta * hop(matrices.unit(sender)))
 
     return _by_sender(pairs, prepare)
 
@@ -45,7 +45,7 @@ def katz(pairs: Pairs) -> Array:
 def rwr(pairs: Pairs) -> Array:
     """Random walk with restart: q(x→y) + q(y→x). Tong, Faloutsos and Pan (2006).
 
-    q(x→y) is the share of its time that a walk spends at y, if at each step it goes back to x with
+    q(x→y) is the share of its time that a walk spends at y, if at each hop it goes back to x with
     probability `restart`, and otherwise to any neighbour alike.
 
     >>> from streamlp.model.examples import measured
@@ -55,14 +55,14 @@ def rwr(pairs: Pairs) -> Array:
     restart = pairs.parameters.restart
 
     def prepare(matrices: Matrices) -> Row:
-        # Scaled by √k on both sides, a step is symmetric; and q(y→x) · k(y) = q(x→y) · k(x).
+        # Scaled by √k on both sides, a hop is symmetric; and q(y→x) · k(y) = q(x→y) · k(x).
         roots = np.sqrt(np.maximum(matrices.degrees, 1))
 
-        def step(vector: Array) -> Array:
+        def hop(vector: Array) -> Array:
             return matrices.adjacency @ (vector / roots) / roots
 
         def row(sender: int) -> Array:
-            visits = matrices.series(step, 1 - restart, restart * matrices.unit(sender))
+            visits = matrices.series(hop, 1 - restart, restart * matrices.unit(sender))
             return visits * (roots / roots[sender] + roots[sender] / roots)
 
         return row
@@ -90,10 +90,8 @@ def neumann(pairs: Pairs) -> Array:
 
         def row(sender: int) -> Array:
             unit = matrices.unit(sender)
-            shared_senders, shared_destinations = (
-                matrices.series(product, gamma, product(unit)) for product in products
-            )
-            return shared_senders + shared_destinations
+            by_senders, by_destinations = (matrices.series(p, gamma, p(unit)) for p in products)
+            return by_senders + by_destinations
 
         return row
 
@@ -123,6 +121,5 @@ def _by_sender(pairs: Pairs, prepare: Callable[[Matrices], Row]) -> Array:
 
 def _refuse_divergence(name: str, decay: float, radius: float) -> None:
     if decay * radius >= 1 - 1e-9:
-        raise Diverges(
-            f"{name}={decay:g} diverges: on this graph it must be below {1 / radius:.6g}"
-        )
+        limit = 1 / radius
+        raise Diverges(f"{name}={decay:g} diverges: on this graph it must be below {limit:.6g}")

@@ -21,16 +21,8 @@ from streamlp.graph.rewinding import rewind
 from streamlp.graph.schema import MESSAGE, NONE, Graph
 from streamlp.graph.storage import grown, with_room
 from streamlp.graph.update import messages_per_day
-from streamlp.model.loop import (
-    DESCRIBE,
-    DESCRIBE_SENDER,
-    KEEP,
-    MOST_WAITING,
-    NORMALISE,
-    PROGRESS,
-    LoopState,
-    advance,
-)
+from streamlp.model import loop
+from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, KEEP, NORMALISE, LoopState, advance
 
 _CHUNK = 2**13  # messages to make room for at a time
 _BLOCK_ROWS = SAMPLE_ROOM + 4096
@@ -38,6 +30,8 @@ _BLOCKS_IN_FLIGHT = 3
 _TRAINING_ROWS, _SAMPLE_ROWS = 6, 200  # roughly
 _END_OF_TIME = np.array([(NONE, NONE, np.inf, 1.0)], MESSAGE)
 _spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
+
+BothRows = tuple[FeatureRows, FeatureRows]  # for destinations, and for senders
 
 
 class Answers(NamedTuple):
@@ -53,11 +47,10 @@ class Engine:
         self.classifier = classifier
         seed = int(graph.totals["seed"][0])
         self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
-        progress = np.zeros(1, PROGRESS)
+        progress = np.zeros(1, loop.PROGRESS)
         progress["pauses"] = features.reads_graph
-        self.state = LoopState(
-            graph, empty_context(len(graph.nodes)), np.zeros(0, MESSAGE), progress
-        )
+        context = empty_context(len(graph.nodes))
+        self.state = LoopState(graph, context, np.zeros(0, MESSAGE), progress)
 
     @property
     def graph(self) -> Graph:
@@ -81,8 +74,8 @@ class Engine:
         graph = with_room(state.graph, nodes, waiting)
         if graph is not state.graph:
             state = state._replace(graph=graph, context=empty_context(len(graph.nodes)))
-        if len(state.waiting) < min(waiting, MOST_WAITING):
-            state = state._replace(waiting=grown(self.waiting, min(2 * waiting, MOST_WAITING)))
+        if len(state.waiting) < min(waiting, loop.MOST_WAITING):
+            state = state._replace(waiting=grown(self.waiting, min(2 * waiting, loop.MOST_WAITING)))
         self.state = state
 
     def close_timestamp(self) -> None:
@@ -131,21 +124,21 @@ class Engine:
         answers = Answers(np.empty(asked), np.empty(asked))
         if self._fits_two_blocks(messages, job) or not self.is_compiled:
             for rows in self.rows(messages, job):
-                self._classify(*rows, answers)
+                self._classify(rows, answers)
             return answers
         # Features do not depend on the classifier, so it can follow behind on a second core.
         with _borrowed(_BLOCKS_IN_FLIGHT) as blocks, ThreadPoolExecutor(1) as follower:
             in_flight: deque[Future[None]] = deque()
             for rows in self._fill(blocks, messages, job):
-                in_flight.append(follower.submit(self._classify, *rows, answers))
+                in_flight.append(follower.submit(self._classify, rows, answers))
                 if len(in_flight) == len(blocks):
                     in_flight.popleft().result()
             for future in in_flight:
                 future.result()
         return answers
 
-    def rows(self, messages: Array, job: int) -> Iterator[tuple[FeatureRows, FeatureRows]]:
-        """The job's rows for destinations and for senders, each valid until the next."""
+    def rows(self, messages: Array, job: int) -> Iterator[BothRows]:
+        """The job's rows, a block at a time, each valid until the next."""
         with _borrowed(1) as blocks:
             yield from self._fill(blocks, messages, job)
 
@@ -164,9 +157,7 @@ class Engine:
             rows += _SAMPLE_ROWS * int(np.count_nonzero(senders[1:] != senders[:-1]))
         return rows + len(self.waiting) * _TRAINING_ROWS < 2 * _BLOCK_ROWS
 
-    def _fill(
-        self, spare: list[Blocks], messages: Array, job: int
-    ) -> Iterator[tuple[FeatureRows, FeatureRows]]:
+    def _fill(self, spare: list[Blocks], messages: Array, job: int) -> Iterator[BothRows]:
         free_blocks, position = cycle(spare), 0
         while position < len(messages):
             stop = min(position + _CHUNK, len(messages))
@@ -177,11 +168,9 @@ class Engine:
             destinations = self.features.select(self.graph, take_rows(blocks.destinations))
             yield destinations, take_rows(blocks.senders)
 
-    def _classify(self, destinations: FeatureRows, senders: FeatureRows, answers: Answers) -> None:
-        for rows, classifier, scores in (
-            (destinations, self.classifier, answers.destinations),
-            (senders, self.sender_classifier, answers.senders),
-        ):
+    def _classify(self, both: BothRows, answers: Answers) -> None:
+        classifiers = (self.classifier, self.sender_classifier)
+        for rows, classifier, scores in zip(both, classifiers, answers, strict=True):
             if len(rows.groups):
                 logits = classifier.consume(rows)
                 if len(scores):

@@ -25,10 +25,6 @@ def text_of(id: Id) -> str:
     return text
 
 
-def _as_typed(id: Id) -> str:
-    return id if type(id) is str else _spelled(_plain(id))
-
-
 def _plain(id: Id) -> Id:
     """NumPy's and Arrow's scalars as Python's own, as a whole column of them would give."""
     if type(id) is tuple:
@@ -38,8 +34,10 @@ def _plain(id: Id) -> Id:
     return id.as_py() if hasattr(id, "as_py") else id
 
 
-def _spelled(id: Any) -> str:
-    if isinstance(id, str):
+def _as_typed(id: Id) -> str:
+    if type(id) is str:
+        return id
+    if isinstance(id := _plain(id), str):
         return str.__str__(id)
     if isinstance(id, bytes):
         return id.decode(errors="surrogateescape")
@@ -111,6 +109,7 @@ class Ids:
 
     def __init__(self, bipartite: bool) -> None:
         self.names: list[Id] = []
+        self._bipartite = bipartite
         senders = _Table(self.names)
         self._tables = {"src": senders, "dst": _Table(self.names) if bipartite else senders}
 
@@ -180,14 +179,13 @@ class Ids:
 
     def pools(self) -> Array:
         """For each id, 1 if it is a destination of a bipartite graph, and else 0."""
-        pools = np.full(len(self), self._tables["src"] is not self._tables["dst"], np.int8)
+        pools = np.full(len(self), self._bipartite, np.int8)
         pools[np.fromiter(self._tables["src"].values(), np.int64)] = 0
         return pools
 
     def keeping(self, kept: Array) -> "Ids":
         """A table of the ids that a mask picks, renumbered."""
-        bipartite = self._tables["src"] is not self._tables["dst"]
-        return self.from_names(compress(self.names, kept), self.pools()[kept], bipartite)
+        return self.from_names(compress(self.names, kept), self.pools()[kept], self._bipartite)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.graph.census import count_links
+from streamlp.graph.links import count_links
 from streamlp.graph.pruning import active_since
 from streamlp.graph.schema import MESSAGE, NONE
 from streamlp.model.engine import Engine, numbered
@@ -72,9 +72,8 @@ class Learner(Lockable):
         if length < LEAST_SPAN:
             raise ValueError(f"retention must be at least a millisecond, not {retention!r}")
         if length != self._retention_seconds:
-            self._next_expiry = (
-                math.inf if retention is None else math.nextafter(self.clock, math.inf)
-            )
+            just_after = math.nextafter(self.clock, math.inf)
+            self._next_expiry = math.inf if retention is None else just_after
         self._retention, self._retention_seconds = retention, length
 
     @property
@@ -228,7 +227,13 @@ class Learner(Lockable):
         before, known = self.n_messages, len(self.ids)
         try:
             ends = self.ids.add_many(batch.src, batch.dst)
-            return self._keep(numbered(ends[:, 0], ends[:, 1], batch.time, batch.weight), job)
+            messages = numbered(ends[:, 0], ends[:, 1], batch.time, batch.weight)
+            is_few = batch.size < min(_FEW, _INBOX_SIZE - len(self._inbox))
+            if job == KEEP and is_few and self._engine.batches_well:
+                self._inbox += messages.tolist()
+                return np.empty(0)
+            self._caught_up()
+            return self._run(messages, job)
         finally:
             if (taken := self.n_messages - before) < batch.size:
                 self.ids.truncate(max(known, ends[:taken].max() + 1) if taken else known)
@@ -236,14 +241,6 @@ class Learner(Lockable):
     def _taken(self) -> int:
         state = self._engine.state
         return state.graph.totals["messages"].item() + state.progress["waiting"].item()
-
-    def _keep(self, messages: Array, job: int) -> Array:
-        is_few = len(messages) < min(_FEW, _INBOX_SIZE - len(self._inbox))
-        if job == KEEP and is_few and self._engine.batches_well:
-            self._inbox += messages.tolist()
-            return np.empty(0)
-        self._caught_up()
-        return self._run(messages, job)
 
     def _run(self, messages: Array, job: int) -> Array:
         self._engine.make_room(len(self.ids), 0)
@@ -258,9 +255,8 @@ class Learner(Lockable):
         if time < self._next_expiry:
             return
         self.close_timestamp()
-        self._prune(
-            *active_since(self._engine.graph, len(self.ids), time - self._retention_seconds)
-        )
+        since = time - self._retention_seconds
+        self._prune(*active_since(self._engine.graph, len(self.ids), since))
         self._next_expiry = self._expiry_after(time)
 
     def _expiry_after(self, time: float) -> float:

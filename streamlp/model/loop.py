@@ -42,9 +42,9 @@ class LoopState(NamedTuple):
 @kernel
 def advance(state: LoopState, messages: Array, first: int, job: int, blocks: Blocks) -> int:
     """Work through messages in time order until a block is full, and return the next position."""
-    progress = state.progress[0]
+    graph, context, progress = state.graph, state.context, state.progress[0]
     while first < len(messages):
-        _fetch_ends(state.graph, messages[first])
+        _fetch_ends(graph, messages[first])
         is_later = progress.waiting and messages[first].time > state.waiting[0].time
         is_full = job & KEEP and progress.waiting == MOST_WAITING
         if (is_later or is_full) and not _close(state, blocks):
@@ -57,10 +57,8 @@ def advance(state: LoopState, messages: Array, first: int, job: int, blocks: Blo
             if job & KEEP:
                 most = min(most, MOST_WAITING - progress.waiting)
             stop = _end_of_turn(messages, first, min(first + most, len(messages)))
-            graph, context, turn = state.graph, state.context, messages[first:stop]
-            ask_about_destinations(
-                graph, context, turn, first, job & NORMALISE, blocks.destinations
-            )
+            turn, with_sample = messages[first:stop], job & NORMALISE
+            ask_about_destinations(graph, context, turn, first, with_sample, blocks.destinations)
             if job & DESCRIBE_SENDER:
                 ask_about_sender(graph, context, turn, first, blocks.senders)
         if job & KEEP:

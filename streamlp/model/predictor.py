@@ -87,12 +87,11 @@ class LinkPredictor(Learner, Estimator):
         self.window = int(window)
         self.features = features if isinstance(features, str) else list(features)
 
-        graph = empty_graph(
-            self.seed, directed or bipartite, bipartite, self_links, step_length, window
-        )
+        one_way = directed or bipartite
+        graph = empty_graph(self.seed, one_way, bipartite, self_links, step_length, window)
         feature_set = FeatureSet(self.features)
         chosen = make_classifier(classifier, self.seed, feature_set.features)
-        super().__init__(Engine(graph, feature_set, chosen), Ids(bipartite), retention)
+        super().__init__(Engine(graph, feature_set, chosen), Ids(self.bipartite), retention)
 
     def score_one(self, src: Id, dst: Id, time: Time) -> float:
         """The probability that it goes to `dst`, given that `src` sends a message at `time`."""
@@ -122,7 +121,7 @@ class LinkPredictor(Learner, Estimator):
             raise ValueError(f"k must be a whole number, 0 or more, not {k!r}")
         sender, time = self.ids.number(src), self.moment(time)
         engine = self._caught_up()
-        nodes = shortlist(engine.graph, engine.state.context, sender, time, k, new_only)
+        nodes = shortlist(engine.graph, engine.state.context, sender, k, new_only)
         scores = engine.answer(numbered(sender, nodes, time), _SCORE)
         best = np.argsort(-scores, kind="stable")[:k]
         names = map(self.ids.name, nodes[best].tolist())
@@ -242,9 +241,8 @@ class LinkPredictor(Learner, Estimator):
         order = np.lexsort((queries["src"], queries["time"]))  # so that they share samples
         queries, answers = queries.take(order), np.empty(len(queries))
         for part in self._before_and_after_closing(queries):
-            answers[order[part]] = (
-                self._caught_up().answer(queries[part], job) * queries["weight"][part]
-            )
+            asked = queries[part]
+            answers[order[part]] = self._caught_up().answer(asked, job) * asked["weight"]
         return answers
 
     def _is_predicted(self, src: Id, dst: Id) -> bool:

@@ -15,10 +15,6 @@ from streamlp.graph.storage import reconnected
 from streamlp.model.engine import Engine
 from streamlp.model.loop import MOST_WAITING
 
-_REBUILT = ("signatures", "signature_places", "rarities")
-_PER_NODE = tuple(name for name in (*NODE_ARRAYS, "members") if name not in _REBUILT)
-_FIXED = ("totals", "pools")
-
 
 def arrays_of(engine: Engine, nodes: int) -> dict[str, Array]:
     graph = engine.graph
@@ -57,8 +53,9 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
 
 
 def _lengths(nodes: int, pairs: int, graph: Graph) -> dict[str, int]:
-    fixed = {name: len(getattr(graph, name)) for name in _FIXED}
-    return fixed | dict.fromkeys(_PER_NODE, nodes) | dict.fromkeys(PAIR_ARRAYS, pairs)
+    fixed = {name: len(getattr(graph, name)) for name in ("totals", "pools")}
+    per_node = dict.fromkeys((*NODE_ARRAYS, "members"), nodes)
+    return fixed | per_node | dict.fromkeys(PAIR_ARRAYS, pairs)
 
 
 def _copy_by_name(stored: Array, into: Array) -> None:
@@ -80,11 +77,9 @@ def _requeue(graph: Graph) -> None:
 def _check_numbers(graph: Graph, waiting: Array) -> None:
     """Kernels trust every number that they look something up by."""
     nodes, pairs = len(graph.nodes), graph.pairs
+    ends = (pairs["low"], pairs["high"], waiting["src"], waiting["dst"])
     ranges = [
-        *(
-            (ends, 0, nodes)
-            for ends in (pairs["low"], pairs["high"], waiting["src"], waiting["dst"])
-        ),
+        *((end, 0, nodes) for end in ends),
         *((graph.nodes[side]["partner"], NONE, nodes) for side in ("sent", "received")),
         (graph.contacts, NONE, nodes),
         (graph.contact_pairs, NONE, max(len(pairs), 1)),
@@ -93,8 +88,6 @@ def _check_numbers(graph: Graph, waiting: Array) -> None:
         (graph.pools["size"], 0, nodes + 1),
         (np.array([len(waiting)]), 0, MOST_WAITING + 1),
     ]
-    if any(
-        numbers.size and not low <= numbers.min() <= numbers.max() < high
-        for numbers, low, high in ranges
-    ):
-        raise ValueError("it refers to nodes or pairs that it does not hold")
+    for numbers, low, high in ranges:
+        if numbers.size and not low <= numbers.min() <= numbers.max() < high:
+            raise ValueError("it refers to nodes or pairs that it does not hold")

@@ -26,6 +26,7 @@ _TOPICS = {
     "like_contacts": ("affinity", "reverse_affinity", "like_sender"),
 }
 _LEADERS = {name: topic for topic, names in _TOPICS.items() for name in names}
+_UNITS = {"year": YEAR, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 
 
 def topic_of(feature: str) -> str:
@@ -47,13 +48,7 @@ def ago(seconds: float) -> str:
     >>> ago(250)
     '4 minutes ago'
     """
-    for unit, length in (
-        ("year", YEAR),
-        ("day", DAY),
-        ("hour", HOUR),
-        ("minute", 60),
-        ("second", 1),
-    ):
+    for unit, length in _UNITS.items():
         if seconds >= length:
             return f"{counted(seconds // length, unit)} ago"
     return "just now"
@@ -63,8 +58,8 @@ def _when(happened: str, never: str) -> Callable[[float], str]:
     return lambda age: f"{happened} {ago(age)}" if age < LONG_AGO else never
 
 
-def _either(above: float, high: str, low: str) -> Callable[[float], str]:
-    return lambda value: high if value > above else low
+def _either(high: str, low: str) -> Callable[[float], str]:
+    return lambda value: high if value > 0 else low
 
 
 _SENTENCES: dict[str, Callable[[float], str]] = {
@@ -83,19 +78,17 @@ _SENTENCES: dict[str, Callable[[float], str]] = {
     "sent_count": lambda count: f"has sent {counted(count, 'message', zero='no')} in all",
     "received_count": lambda count: f"has received {counted(count, 'message', zero='no')} in all",
     "degree": lambda count: f"has {counted(count, 'contact', zero='no')}",
-    "daytime": _either(0, "is usually active at this hour", "is seldom active at this hour"),
+    "daytime": _either("is usually active at this hour", "is seldom active at this hour"),
     "three_steps": _either(
-        0,
         "moves in the same circles as the sender's contacts",
         "is far from the sender's recent contacts",
     ),
     "copied": _either(
-        0,
         "recently got the same group message as the sender",
         "has shared no recent group message with the sender",
     ),
     "like_contacts": _either(
-        0, "is like those the sender writes to", "is unlike those the sender writes to"
+        "is like those the sender writes to", "is unlike those the sender writes to"
     ),
-    "is_self": _either(0, "is the sender", "is not the sender"),
+    "is_self": _either("is the sender", "is not the sender"),
 }

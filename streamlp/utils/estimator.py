@@ -79,6 +79,5 @@ def _untrained_river_model(model: base.Base, is_taught: bool) -> base.Base:
 
 
 def _is_learner(value: Any) -> bool:
-    return (hasattr(value, "learn_one") or hasattr(value, "consume")) and not isinstance(
-        value, type
-    )
+    learns = hasattr(value, "learn_one") or hasattr(value, "consume")
+    return learns and not isinstance(value, type)

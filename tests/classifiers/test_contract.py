@@ -108,18 +108,18 @@ def test_a_refused_row_changes_nothing(row):
 
 def test_threads_may_share_it():
     alone, shared = NeuralClassifier(hidden=2000), NeuralClassifier(hidden=2000)
-    questions = [x for x, _ in exclusive_or(2000)]
+    queries = [x for x, _ in exclusive_or(2000)]
 
     def learn_and_ask(model, x):
         model.learn_one({"a": 1, "b": 2}, True)  # the same example, so that order cannot matter
         model.predict_proba_one(x)
 
-    for x in questions:
+    for x in queries:
         learn_and_ask(alone, x)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda x: learn_and_ask(shared, x), questions))
-        answers = list(pool.map(shared.predict_proba_one, questions))
-    assert answers == list(map(alone.predict_proba_one, questions))
+        list(pool.map(lambda x: learn_and_ask(shared, x), queries))
+        answers = list(pool.map(shared.predict_proba_one, queries))
+    assert answers == list(map(alone.predict_proba_one, queries))
 
 
 def test_it_works_in_a_river_pipeline_and_evaluation():

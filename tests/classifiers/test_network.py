@@ -25,7 +25,7 @@ def loss(weights, inputs, floors, examples):
     return total
 
 
-def among_rivals():
+def among_negatives():
     model = learned(chatter(600), classifier=NeuralClassifier(hidden=7))
     return model._caught_up().classifier
 
@@ -38,7 +38,7 @@ def on_labelled_rows():
     return classifier
 
 
-@pytest.mark.parametrize("trained", [among_rivals, on_labelled_rows])
+@pytest.mark.parametrize("trained", [among_negatives, on_labelled_rows])
 def test_the_gradient_is_the_slope_of_the_loss(trained):
     net = trained().network
     rows, weights = net.filled[0], net.descent.weights.astype(np.float64)
@@ -55,7 +55,7 @@ def test_the_gradient_is_the_slope_of_the_loss(trained):
 
 
 def test_logits_come_from_the_averaged_weights_whatever_their_company():
-    classifier = among_rivals()
+    classifier = among_negatives()
     net = classifier.network
     values = np.random.default_rng(0).exponential(5, (37, len(classifier.names))).astype("f4")
     inputs = np.column_stack([scaled(net.scaling, values), np.ones(len(values))])

@@ -16,22 +16,22 @@ DRAWS = 20_000
 
 
 @kernel
-def tally(graph, view, sender, sample_size, drawn, counts, last_drawn, stated):
+def tally(graph, context, sender, sample_size, drawn, counts, last_drawn, stated):
     """Fill in `counts` and `stated` by node, the newcomer last. Returns the largest draw's size."""
-    enter(graph, view, sender, graph.totals[0].last)
+    enter(graph, context, sender, graph.totals[0].last)
     for node in range(-1, len(stated) - 1):
-        assess(graph, view, node, drawn[0])
+        assess(graph, context, node, drawn[0])
         stated[node] = min(1.0, sample_size * drawn[0].density)
     largest = 0
     for trial in range(1, DRAWS + 1):
-        size = draw(graph, view, sample_size, scramble(np.uint64(1), trial), drawn)
+        size = draw(graph, context, sample_size, scramble(np.uint64(1), trial), drawn)
         largest = max(largest, size)
         for candidate in drawn[:size]:
             if last_drawn[candidate.node] == trial:
                 raise AssertionError("drawn twice")
             last_drawn[candidate.node] = trial
             counts[candidate.node] += 1
-    leave(graph, view)
+    leave(graph, context)
     return largest
 
 
@@ -44,16 +44,12 @@ def test_nodes_are_drawn_with_their_stated_chances(kind, sample_size, sender):
     model.learn_many(src, dst, np.arange(4000))
     model.close_timestamp()
     model.forget(7, "dst")
-    graph, view, number = (
-        model.inspect().graph,
-        model._caught_up().state.context,
-        model.ids.number(sender),
-    )
+    graph, context = model.inspect().graph, model._caught_up().state.context
+    number = model.ids.number(sender)
     drawn = np.zeros(2 * most_drawn(sample_size), CANDIDATE)
     counts, last_drawn, stated = np.zeros((3, model.n_nodes + 1))
-    assert (
-        tally(graph, view, number, sample_size, drawn, counts, last_drawn, stated) <= len(drawn) / 2
-    )
+    largest = tally(graph, context, number, sample_size, drawn, counts, last_drawn, stated)
+    assert largest <= len(drawn) / 2
 
     legal = [n for n in all_destinations(graph) if n != number or kind == "self_links"] + [NONE]
     assert counts[legal].sum() == counts.sum()

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamlp.compiled import kernel
+from streamlp.graph import half_lives
 from streamlp.graph import schema as records
 from streamlp.graph.links import find_pair
 from streamlp.graph.schema import CONTACTS, NONE
@@ -40,7 +41,7 @@ def assert_same(model, naive):
 def assert_same_traffic(traffic, messages):
     assert (traffic["count"], traffic["last"]) == (len(messages), last(messages))
     assert traffic["turns"] == len({message.time for message in messages})
-    for field, half_life in (("fast", records.FAST_MESSAGES), ("slow", records.SLOW_MESSAGES)):
+    for field, half_life in (("fast", half_lives.FAST), ("slow", half_lives.SLOW)):
         decayed = sum(0.5 ** ((messages[-1].tick - m.tick) / half_life) for m in messages)
         assert traffic[field] == pytest.approx(decayed, rel=0.02)
 
