@@ -1,6 +1,5 @@
 """The id table: ids are text outside, and node numbers inside."""
 
-import math
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, compress, repeat
@@ -61,7 +60,7 @@ def check_ids(*columns: Iterable[Id]) -> None:
 
 
 def _refuse_rounded(id: Id) -> None:
-    if isinstance(id, float) and 2**53 <= abs(id) < math.inf:
+    if isinstance(id, float | np.floating) and np.spacing(abs(id)) > 1:
         raise ValueError(f"the id {id} is a float too large to tell ids apart: give ids as text")
 
 
@@ -88,10 +87,11 @@ class _Table(dict[Id, int]):
         return number
 
     def __missing__(self, id: Id) -> int:
-        id = id if type(id) in (str, int) else _plain(id)
+        if type(id) not in (str, int):
+            _refuse_rounded(id)
+            id = _plain(id)
         number = self.find(id)
         if number == NONE:
-            _refuse_rounded(id)
             number = len(self.names)
             self.names.append(id)
         self.file(id, number)

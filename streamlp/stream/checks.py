@@ -47,7 +47,9 @@ def is_scalar(value: Any) -> bool:
 
 
 def id_list(column: Any) -> list[Any]:
-    return column if isinstance(column, list) else column.tolist()
+    if isinstance(column, list):
+        return column
+    return list(column) if column.dtype == np.float32 else column.tolist()  # keeps its coarseness
 
 
 def time_array(column: Any) -> Array:

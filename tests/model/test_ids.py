@@ -118,8 +118,10 @@ def test_two_spellings_that_a_snapshot_holds_apart_stay_apart_and_are_forgotten_
     assert ids.matching(["ANN@x.org", "7"], "src").nonzero()[0].tolist() == [0, 2, 3, 4]
 
 
-def test_a_float_that_has_lost_digits_is_refused():
+@pytest.mark.parametrize("ids", [np.array([1, 2**53 + 1], "f8"), np.array([1, 2**24 + 1], "f4")])
+def test_a_float_that_has_lost_digits_is_refused(ids):
     model = LinkPredictor()
-    with pytest.raises(ValueError, match="too large to tell ids apart"):
-        model.learn_many(np.array([1, 2**60 + 1], float), "b", [1, 2])
+    for learn, dst in ((model.learn_many, ids), (model.learn_one, ids[1])):
+        with pytest.raises(ValueError, match="too large to tell ids apart"):
+            learn("a", dst, 1)
     assert model.n_nodes == 0
