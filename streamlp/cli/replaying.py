@@ -65,14 +65,10 @@ class Start:
             return "A simulated community"
         return "Standard input" if self.file == "-" else Path(self.file).resolve().name
 
-    def open(self, keeps_self_messages: bool = False) -> tuple[LinkPredictor, MessageLog]:
+    def open(self) -> tuple[LinkPredictor, MessageLog]:
         model, log = self._model(), self._log()
         log.check_kinds(model.bipartite)
-        if self.resume:
-            return model, self._after_snapshot(log, model)
-        if keeps_self_messages and any((b.src == b.dst).any() for b in log.batches()):
-            model = model.clone({"self_links": True})
-        return model, log
+        return model, self._after_snapshot(log, model) if self.resume else log
 
     def _model(self) -> LinkPredictor:
         if not self.resume:

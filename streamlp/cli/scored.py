@@ -1,6 +1,5 @@
 """`streamlp replay` without `--port`: scoring the log, and showing and writing the results."""
 
-import math
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,7 +16,7 @@ from streamlp.cli.progress import progress_bar
 from streamlp.cli.replaying import Outputs, Start
 from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats
-from streamlp.evaluation.protocols import PUBLISHED, evaluate
+from streamlp.evaluation.protocols import PUBLISHED, evaluate, needs_self_links
 from streamlp.evaluation.results import MODEL, Evaluation, title
 from streamlp.evaluation.run import Run
 from streamlp.io.reading import MessageLog
@@ -71,7 +70,9 @@ def replay_scored(
 
 def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes) -> Run:
     """Replays the log and writes the outputs."""
-    model, log = start.open(keeps_self_messages=scoring["protocol"] in PUBLISHED)
+    model, log = start.open()
+    if not start.resume and needs_self_links(scoring["protocol"], log):
+        model = model.clone({"self_links": True})
     monitor = _monitor(log, outputs.alert_share, start.resume) if outputs.need_scores else None
     began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
     with ExitStack() as stack:
@@ -163,7 +164,7 @@ def _result_table(evaluation: Evaluation) -> Table:
     for heading in (MODEL, "95% interval", *(title(rival).replace(" ", "\n") for rival in rivals)):
         table.add_column(heading.replace("-", "-\n"), justify="right", no_wrap=True, min_width=8)
 
-    for metric, (_, low, high) in evaluation.estimates[MODEL].items():
+    for metric, estimate in evaluation.estimates[MODEL].items():
         leaders = evaluation.leaders(metric)
         figures = [
             Text(formatting.figure(own[metric].value), "bold" if ranker in leaders else "")
@@ -171,6 +172,5 @@ def _result_table(evaluation: Evaluation) -> Table:
             else Text()
             for ranker, own in evaluation.estimates.items()
         ]
-        interval = "" if math.isnan(low) else f"{low:.3f}–{high:.3f}"
-        table.add_row(title(metric), figures[0], Text(interval, "dim"), *figures[1:])
+        table.add_row(title(metric), figures[0], Text(estimate.interval, "dim"), *figures[1:])
     return table

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
-
-if TYPE_CHECKING:
-    from streamlp.model.predictor import LinkPredictor
 
 # Long stretches are learned in pieces, so that progress shows and Ctrl-C is heard.
 LONGEST_STRETCH = 20_000
@@ -33,7 +30,7 @@ NOBODY = Watcher()
 
 
 def learn_pausing(
-    model: "LinkPredictor", batch: Messages, pauses: Iterable[int], watcher: Watcher = NOBODY
+    model: LinkPredictor, batch: Messages, pauses: Iterable[int], watcher: Watcher = NOBODY
 ) -> Iterator[int]:
     """Learns the batch, and yields each position in `pauses` before that message is learned."""
     scores = np.empty(batch.size)
@@ -58,13 +55,13 @@ def learn_pausing(
         watcher.on_scores(batch, scores)
 
 
-def learn(model: "LinkPredictor", batch: Messages, watcher: Watcher = NOBODY) -> None:
+def learn(model: LinkPredictor, batch: Messages, watcher: Watcher = NOBODY) -> None:
     for _ in learn_pausing(model, batch, (), watcher):
         pass
 
 
 def timestamps(
-    model: "LinkPredictor",
+    model: LinkPredictor,
     batch: Messages,
     wanted: NDArray[np.bool_] | None = None,
     watcher: Watcher = NOBODY,

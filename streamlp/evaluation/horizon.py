@@ -2,25 +2,23 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.evaluation.feed import NOBODY, Watcher, timestamps
+from streamlp.evaluation.feed import Watcher, timestamps
 from streamlp.evaluation.metrics import Floats, Metrics, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
 from streamlp.features.selection import REACH
 from streamlp.horizon import HorizonPredictor
 from streamlp.horizon.forecaster import Forecaster
+from streamlp.io.reading import MessageLog
 from streamlp.measures import Measures
+from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import whole_timestamps
 from streamlp.stream.times import Duration
-
-if TYPE_CHECKING:
-    from streamlp.io.reading import MessageLog
-    from streamlp.model.predictor import LinkPredictor
 
 # Each simple rival, and the measure that it ranks by.
 _RIVALS = {"adamic_adar": "aa", "preferential_attachment": "pa", "recency": "recency_receiver"}
@@ -32,13 +30,12 @@ _FORECAST = np.dtype(
 
 
 def within_horizon(
-    predictor: "LinkPredictor | HorizonPredictor",
-    log: "MessageLog",
+    predictor: LinkPredictor | HorizonPredictor,
+    log: MessageLog,
     length: Duration,
-    *,
-    part: str = "test",
-    frozen: bool = False,
-    watcher: Watcher = NOBODY,
+    part: str,
+    frozen: bool,
+    watcher: Watcher,
 ) -> Evaluation:
     """Teaches the predictor the stream up to the end of `part`, forecasting that part's pairs."""
     if isinstance(predictor, HorizonPredictor):

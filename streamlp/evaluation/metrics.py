@@ -24,6 +24,11 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    @property
+    def interval(self) -> str:
+        """As tables show it: empty if there is none."""
+        return f"{self.low:.3f}–{self.high:.3f}" if self.low <= self.high else ""
+
 
 def mean(values: NDArray[Any]) -> float:
     return float(values.mean()) if len(values) else math.nan
@@ -182,8 +187,13 @@ def _estimate(value: float, replicates: list[float], size: float, least: float) 
     return Estimate(value, max(low, least), min(high, 1.0))
 
 
+def with_interval(
+    measure: Callable[[NDArray[np.bool_]], float], n_rows: int, name: str = "", **options: Any
+) -> Estimate:
+    """`with_intervals` for a single metric."""
+    return with_intervals(lambda rows: {name: measure(rows)}, n_rows, **options)[name]
+
+
 def mean_with_interval(values: Floats, row_sizes: int | list[int] = 1) -> Estimate:
     """The mean of values between 0 and 1, in time order."""
-    return with_intervals(
-        lambda rows: {"mean": mean(values[rows])}, len(values), row_sizes=row_sizes
-    )["mean"]
+    return with_interval(lambda rows: mean(values[rows]), len(values), row_sizes=row_sizes)

@@ -7,13 +7,13 @@ stretch of time, and `summarise` turns the concatenated ranks into figures.
 import math
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import NOBODY, Watcher
-from streamlp.evaluation.metrics import Estimate, Floats, Metrics, mean, with_intervals
+from streamlp.evaluation.metrics import Estimate, Floats, mean, with_interval, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.ranks import (
     RANKED,
@@ -27,11 +27,9 @@ from streamlp.evaluation.ranks import (
     top_calibration,
 )
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
+from streamlp.io.reading import MessageLog
+from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import whole_timestamps
-
-if TYPE_CHECKING:
-    from streamlp.io.reading import MessageLog
-    from streamlp.model.predictor import LinkPredictor
 
 # Work is counted in millions of candidates scored by the built-in classifier.
 DEFAULT_BUDGET = 200.0
@@ -56,17 +54,9 @@ class Plan(NamedTuple):
     earlier_share: float
 
 
-def next_message(
-    model: "LinkPredictor", log: "MessageLog", *, watcher: Watcher = NOBODY, **options: Any
-) -> Evaluation:
-    """Teaches the model the stream, ranking messages as it goes. `options` are those of `plan`."""
-    chosen = plan(model, log, **options)
-    return summarise(rank_segment(model, log, chosen, watcher=watcher), chosen)
-
-
 def plan(
-    model: "LinkPredictor",
-    log: "MessageLog",
+    model: LinkPredictor,
+    log: MessageLog,
     *,
     part: str = "test",
     frozen: bool = False,
@@ -99,8 +89,8 @@ def _share(affordable: float, available: int) -> float:
 
 
 def rank_segment(
-    model: "LinkPredictor",
-    log: "MessageLog",
+    model: LinkPredictor,
+    log: MessageLog,
     plan: Plan,
     segment: Part = WHOLE_STREAM,
     watcher: Watcher = NOBODY,
@@ -184,13 +174,10 @@ def _estimates(ranks: Ranks, ranker: str) -> dict[str, Estimate]:
 def lead(ranks: Ranks, rival: str, metric: str) -> Estimate:
     """How far the model is ahead. Both meet the same hard stretches, so the interval is tight."""
 
-    def difference(rows: NDArray[np.bool_]) -> Metrics:
-        own, theirs = (all_metrics(ranks[rows], ranker)[metric] for ranker in (MODEL, rival))
-        return {metric: own - theirs}
+    def difference(rows: NDArray[np.bool_]) -> float:
+        return all_metrics(ranks[rows], MODEL)[metric] - all_metrics(ranks[rows], rival)[metric]
 
-    return with_intervals(difference, len(ranks), signed=True, support=support(ranks, rival))[
-        metric
-    ]
+    return with_interval(difference, len(ranks), metric, signed=True, support=support(ranks, rival))
 
 
 def stretches(ranks: Ranks, n_messages: int) -> list[tuple[int, Ranks]]:

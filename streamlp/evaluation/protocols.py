@@ -4,13 +4,14 @@ from typing import Any
 
 from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.horizon import within_horizon
-from streamlp.evaluation.next_message import DEFAULT_BUDGET, next_message
+from streamlp.evaluation.next_message import DEFAULT_BUDGET, plan, rank_segment, summarise
+from streamlp.evaluation.published.benchmark import Benchmark
 from streamlp.evaluation.published.dyglib import dyglib
 from streamlp.evaluation.published.tgb import tgb
 from streamlp.evaluation.results import Evaluation
-from streamlp.evaluation.segments import in_segments
+from streamlp.evaluation.segments import rank_in_segments
 from streamlp.horizon import HorizonPredictor
-from streamlp.io.reading import read_log
+from streamlp.io.reading import MessageLog, read_log
 from streamlp.model.predictor import LinkPredictor
 from streamlp.parallel.jobs import Mapper
 from streamlp.stream.times import Duration, duration
@@ -60,19 +61,27 @@ def evaluate(
     if model is None:
         model = LinkPredictor(self_links=protocol in PUBLISHED)
     log.check_kinds(model.bipartite)
-    options: dict[str, Any] = {"part": part, "watcher": watcher}
     if model.frozen and frozen is False:
         raise ValueError("the model is frozen, so it cannot go on learning")
-    if model.frozen or frozen is not None:
-        options["frozen"] = model.frozen or frozen
+    frozen, seed = model.frozen or freezes(protocol, frozen), model.seed % 2**64
     if protocol == "horizon" or isinstance(model, HorizonPredictor):
-        return within_horizon(model, log, "7d" if horizon is None else horizon, **options)
-    options["seed"] = model.seed % 2**64
+        length = "7d" if horizon is None else horizon
+        return within_horizon(model, log, length, part, frozen, watcher)
+    if protocol in PUBLISHED:
+        return PUBLISHED[protocol](model, Benchmark(log.messages(), part, seed), frozen, watcher)
+    chosen = plan(model, log, part=part, frozen=frozen, seed=seed, budget=budget)
     if mapper:
-        return in_segments(model, log, mapper, segments, budget=budget, **options)
-    if protocol == "next":
-        return next_message(model, log, budget=budget, **options)
-    return PUBLISHED[protocol](model, log.messages(), **options)
+        return summarise(rank_in_segments(model, log, chosen, mapper, segments, watcher), chosen)
+    return summarise(rank_segment(model, log, chosen, watcher=watcher), chosen)
+
+
+def freezes(protocol: str, frozen: bool | None) -> bool:
+    return protocol in PUBLISHED if frozen is None else bool(frozen)
+
+
+def needs_self_links(protocol: str, log: MessageLog) -> bool:
+    """The published protocols score messages to oneself, where a log has any."""
+    return protocol in PUBLISHED and any((batch.src == batch.dst).any() for batch in log.batches())
 
 
 def protocol_for(model: LinkPredictor | HorizonPredictor | None, protocol: str | None) -> str:

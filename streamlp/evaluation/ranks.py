@@ -4,7 +4,7 @@ The result is one record per message, so the results of consecutive stretches si
 """
 
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,8 @@ from streamlp.evaluation.results import MODEL
 from streamlp.graph.schema import NONE
 from streamlp.measures.rivals import RIVALS
 from streamlp.model.ids import Id, text_of
+from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
-
-if TYPE_CHECKING:
-    from streamlp.model.predictor import LinkPredictor
 
 OVERHEAD_PER_RANKING = 2000
 LINKS_PER_CANDIDATE = 50  # Adamic-Adar may walk them all, but each step is cheap
@@ -47,14 +45,14 @@ RANKED = np.dtype(
 _UNSEEN = np.array((0, 0, 0, True, np.inf, np.inf, -np.inf, np.nan, np.nan, False), RANKED)
 
 
-def ranking_cost(model: "LinkPredictor", n_candidates: int) -> int:
+def ranking_cost(model: LinkPredictor, n_candidates: int) -> int:
     """The work of ranking one message, in candidates scored by the built-in classifier."""
     scoring = n_candidates * (1 if model.inspect().is_compiled else SLOWDOWN)
     return scoring + model.n_links // LINKS_PER_CANDIDATE + OVERHEAD_PER_RANKING
 
 
 def rank_batch(
-    model: "LinkPredictor",
+    model: LinkPredictor,
     batch: Messages,
     wanted: NDArray[np.bool_],
     draws: Floats,
@@ -88,7 +86,7 @@ def rank_batch(
 class _Turn:
     """Every ranker's scores of every candidate, for all that one sender sends at one time."""
 
-    def __init__(self, model: "LinkPredictor", src: str, time: float, dst: list[Id]) -> None:
+    def __init__(self, model: LinkPredictor, src: str, time: float, dst: list[Id]) -> None:
         self.model, self.src, self.time = model, src, time
         self.nodes, logits = model.standings(src, time)
         self.inside = inside = model.inspect()
@@ -136,7 +134,7 @@ class _Turn:
                 record["real"][0] = lifts[i]
 
 
-def _probabilities(model: "LinkPredictor", src: str, dst: list[Id], time: float) -> Floats:
+def _probabilities(model: LinkPredictor, src: str, dst: list[Id], time: float) -> Floats:
     """The model's scores, given that the message is not to the sender: those are left out."""
     if model.bipartite or not model.self_links:
         return model.score_many(src, dst, time)

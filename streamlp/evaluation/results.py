@@ -11,13 +11,12 @@ from streamlp.evaluation.parts import TRAINING_ENDS
 
 MODEL = "streamlp"
 
-_RANKER_TITLES = {
+_TITLES = {
+    MODEL: MODEL,
     "edgebank": "EdgeBank",
     "recent_contact": "Recent contact",
     "popularity": "Popularity",
     "adamic_adar": "Adamic-Adar",
-}
-_METRIC_TITLES = {
     "mrr": "MRR",
     "new_link_mrr": "New-link MRR",
     "repeat_mrr": "Repeat-link MRR",
@@ -42,8 +41,7 @@ def title(name: str) -> str:
     metric, _, answer = name.partition("_by_")
     if answer:
         return f"{title(metric)}, by {answer}"
-    known = {MODEL: MODEL} | _RANKER_TITLES | _METRIC_TITLES
-    return known.get(name, name.replace("_at_", "@").replace("_", " ").capitalize())
+    return _TITLES.get(name, name.replace("_at_", "@").replace("_", " ").capitalize())
 
 
 @dataclass(frozen=True)

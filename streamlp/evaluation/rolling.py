@@ -1,7 +1,7 @@
 """How well a live model has ranked its latest messages."""
 
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +9,8 @@ from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats
 from streamlp.evaluation.ranks import RANKED, RANKERS, rank_batch, rank_metrics, ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
+from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
-
-if TYPE_CHECKING:
-    from streamlp.model.predictor import LinkPredictor
 
 SECONDS_PER_CANDIDATE = 2e-7
 PACE_MESSAGES = 100  # the stream's pace is averaged over about this many
@@ -36,7 +34,7 @@ class RollingQuality:
         self._last_call = perf_counter()
         self._seconds_per_message = 0.0
 
-    def process(self, model: "LinkPredictor", batch: Messages) -> Floats:
+    def process(self, model: LinkPredictor, batch: Messages) -> Floats:
         """Call this in place of `model.process_many(*batch)`. It returns the same scores."""
         seconds_per_ranking = (
             ranking_cost(model, model.n_nodes + batch.size) * SECONDS_PER_CANDIDATE

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from streamlp.evaluation.results import Evaluation
+from streamlp.io.reading import MessageLog
+from streamlp.model.predictor import LinkPredictor
 from streamlp.utils import formatting
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # river's drift detectors are slow to import, and most runs need none
     from streamlp.evaluation.loss_monitor import LossMonitor
-    from streamlp.io.reading import MessageLog
-    from streamlp.model.predictor import LinkPredictor
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class Run:
     name: str
     is_simulated: bool
     command: str
-    log: "MessageLog"
-    model: "LinkPredictor"
+    log: MessageLog
+    model: LinkPredictor
     evaluation: Evaluation
     monitor: "LossMonitor | None"
     n_learned: int

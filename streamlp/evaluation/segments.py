@@ -8,15 +8,13 @@ import copy
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from streamlp.evaluation.feed import NOBODY, Watcher
-from streamlp.evaluation.next_message import Plan, plan, rank_segment, summarise
+from streamlp.evaluation.feed import Watcher
+from streamlp.evaluation.next_message import Plan, rank_segment
 from streamlp.evaluation.parts import Part
 from streamlp.evaluation.ranks import Ranks
-from streamlp.evaluation.results import Evaluation
 from streamlp.io.reading import MessageLog
 from streamlp.model.predictor import LinkPredictor
 from streamlp.parallel.jobs import Mapper, results_of
@@ -36,23 +34,16 @@ class _Rank:
         return rank_segment(copy.deepcopy(self.model), self.log, self.plan, self.segment)
 
 
-def in_segments(
-    model: LinkPredictor,
-    log: MessageLog,
-    mapper: Mapper,
-    segments: int,
-    *,
-    watcher: Watcher = NOBODY,
-    **options: Any,
-) -> Evaluation:
-    """Exactly `next_message`. While the jobs rank, `model` learns the stream here."""
-    if segments < 1:
-        raise ValueError(f"there must be at least one segment, not {segments}")
-    chosen, start = plan(model, log, **options), copy.deepcopy(model)
-    jobs = [_Rank(start, log, chosen, segment) for segment in cut(log, chosen, segments)]
-    ranks = results_of(jobs, mapper)
-    rank_segment(model, log, chosen, _NO_MESSAGES, watcher)
-    return summarise(np.concatenate(list(ranks)), chosen)
+def rank_in_segments(
+    model: LinkPredictor, log: MessageLog, plan: Plan, mapper: Mapper, most: int, watcher: Watcher
+) -> Ranks:
+    """Exactly the whole stream's ranks. While the jobs rank, `model` learns the stream here."""
+    if most < 1:
+        raise ValueError(f"there must be at least one segment, not {most}")
+    start = copy.deepcopy(model)
+    ranks = results_of([_Rank(start, log, plan, part) for part in cut(log, plan, most)], mapper)
+    rank_segment(model, log, plan, _NO_MESSAGES, watcher)
+    return np.concatenate(list(ranks))
 
 
 def cut(log: MessageLog, plan: Plan, most: int) -> list[Part]:

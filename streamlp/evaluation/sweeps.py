@@ -12,7 +12,7 @@ import numpy as np
 from streamlp.evaluation.metrics import Metrics
 from streamlp.evaluation.next_message import Plan, plan, rank_segment, summarise
 from streamlp.evaluation.parts import find_part
-from streamlp.evaluation.protocols import PUBLISHED, evaluate, protocol_for
+from streamlp.evaluation.protocols import evaluate, freezes, needs_self_links, protocol_for
 from streamlp.evaluation.ranks import ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
 from streamlp.horizon import HorizonPredictor
@@ -130,13 +130,15 @@ def sweep(
     log = read_log(source)
     log.check_kinds(all((fixed | own)["bipartite"] for own in varied))
     find_part(part, log.time_quantile)
-    if protocol in PUBLISHED and any((b.src == b.dst).any() for b in log.batches()):
-        fixed["self_links"] = True  # as these protocols score them
+    if needs_self_links(protocol, log):
+        fixed["self_links"] = True
+    frozen = freezes(protocol, options.get("frozen"))
+    options |= {"part": part, "frozen": frozen}
     shared = None
-    if protocol == "next":
-        shared = _shared_plan(log, [fixed | own for own in varied], part, **options)
-    frozen = protocol in PUBLISHED if options.get("frozen") is None else bool(options["frozen"])
-    options |= {"protocol": protocol, "part": part}
+    if protocol == "next":  # the costliest trial's plan, so that all meet the same messages
+        models = (_model(fixed | own) for own in varied)
+        shared = plan(max(models, key=lambda one: ranking_cost(one, 1)), log, **options)
+    options["protocol"] = protocol
     jobs = [
         _Evaluate(log, fixed | own | {"seed": seed}, shared, options)
         for own, seed in product(varied, seeds)
@@ -168,14 +170,6 @@ def combinations(grid: Mapping[str, Iterable[Any]], fixed: Settings, seeds: int)
     for own in varied:
         _model(fixed | own)
     return varied
-
-
-def _shared_plan(
-    log: MessageLog, trials: list[Settings], part: str, frozen: bool | None = None, **budget: Any
-) -> Plan:
-    """The costliest trial's, so that all are compared on the same messages."""
-    costliest = max(map(_model, trials), key=lambda model: ranking_cost(model, 1))
-    return plan(costliest, log, part=part, frozen=bool(frozen), **budget)
 
 
 def _model(settings: Settings) -> Any:

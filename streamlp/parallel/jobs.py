@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from operator import methodcaller
 from typing import Any, NamedTuple, Protocol
 
 # Like the built-in `map`: results come in the order of the jobs.
@@ -33,15 +34,11 @@ class Workers(NamedTuple):
 
 def results_of(jobs: Sequence[Job], mapper: Mapper) -> Iterable[Any]:
     """In the jobs' order, each as soon as it is there."""
-    return mapper(_run, jobs)
+    return mapper(methodcaller("run"), jobs)
 
 
 def run_all(jobs: Sequence[Job], mapper: Mapper) -> list[Any]:
     return list(results_of(jobs, mapper))
-
-
-def _run(job: Job) -> Any:
-    return job.run()
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """What the two published protocols share: a stream known in advance, and EdgeBank."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,57 +10,39 @@ from numpy.typing import NDArray
 from streamlp.evaluation.feed import Watcher, learn, timestamps
 from streamlp.evaluation.parts import TRAINING_ENDS, find_part
 from streamlp.model.ids import text_of
+from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
-
-if TYPE_CHECKING:
-    from streamlp.model.predictor import LinkPredictor
 
 Codes = NDArray[np.int64]
 
 BATCH_SIZE = 200
-NEVER = np.iinfo(np.int64).max
 
 
 class Benchmark:
     """A sorted stream and its scored part, with senders, destinations and pairs numbered.
 
     Negatives are drawn from the whole file, so unlike `next` these protocols hold it in memory.
-    `hold_out` is the share of the nodes whose training messages are hidden from every ranker.
     """
 
-    def __init__(self, messages: Messages, part: str, seed: int, hold_out: float = 0.0) -> None:
+    def __init__(self, messages: Messages, part: str, seed: int) -> None:
         if np.any(np.diff(messages.time) < 0):
             raise ValueError("the messages must be in time order")
-        self.messages = messages
+        self.messages, self.part = messages, part
         self.random = np.random.default_rng(seed)
-        self.rows = find_part(part, self._time_quantile).rows(messages.time)
+        time_quantile = partial(np.quantile, messages.time)
+        self.rows = find_part(part, time_quantile).rows(messages.time)
         self.scored = messages.take(self.rows)
         if not self.scored.size:
             raise ValueError(f"the {part} part is empty: the log has too few distinct times")
-        self.n_training = int(
-            messages.time.searchsorted(self._time_quantile(TRAINING_ENDS), "right")
-        )
+        self.n_training = int(messages.time.searchsorted(time_quantile(TRAINING_ENDS), "right"))
 
         self.senders, self.src = _numbered(messages.src)
         self.destinations, self.dst = _numbered(messages.dst)
         self.pairs = self.pair(self.src, self.dst)
+        self.distinct_pairs, self.first_rows = np.unique(self.pairs, return_index=True)
 
-        self._shown = np.flatnonzero(~self._hidden(hold_out))
-        self._known_pairs, first = np.unique(self.pairs[self._shown], return_index=True)
-        self._first_shown = self._shown[first]
-
-    def _time_quantile(self, share: float) -> float:
-        return float(np.quantile(self.messages.time, share))
-
-    def _hidden(self, share: float) -> NDArray[np.bool_]:
-        hidden = np.zeros(self.messages.size, np.bool_)
-        if share:
-            nodes, ends = _numbered(np.concatenate([self.messages.src, self.messages.dst]))
-            ends = ends.reshape(2, -1)
-            active_later = np.unique(ends[:, self.n_training :])
-            held_out = self.random.permutation(active_later)[: int(share * len(nodes))]
-            hidden[: self.n_training] = np.isin(ends[:, : self.n_training], held_out).any(axis=0)
-        return hidden
+    def facts(self, frozen: bool) -> dict[str, Any]:
+        return {"scored": self.scored.size, "scored_from": self.rows.start, "frozen": frozen}
 
     def pair(self, src: Any, dst: Any) -> Codes:
         """One number for each directed pair."""
@@ -73,18 +56,18 @@ class Benchmark:
     def edgebank(self, pairs: Codes, row: Any) -> NDArray[np.float64]:
         """1 for each pair that EdgeBank knows at this scored row. It learns between batches."""
         batch_start = self.rows.start + row // BATCH_SIZE * BATCH_SIZE
-        place = self._known_pairs.searchsorted(pairs).clip(max=len(self._known_pairs) - 1)
-        first = np.where(self._known_pairs[place] == pairs, self._first_shown[place], NEVER)
-        return (first < batch_start).astype(np.float64)
+        place = self.distinct_pairs.searchsorted(pairs).clip(max=len(self.distinct_pairs) - 1)
+        is_known = (self.distinct_pairs[place] == pairs) & (self.first_rows[place] < batch_start)
+        return is_known.astype(np.float64)
 
     def replay(
-        self, model: "LinkPredictor", frozen: bool, watcher: Watcher
+        self, model: LinkPredictor, frozen: bool, watcher: Watcher
     ) -> Iterator[tuple[float, slice]]:
         """Learns up to the scored part, then yields its timestamps as `timestamps` does.
 
         Published models train on the training part only, so that is where `frozen` begins.
         """
-        learn(model, self.messages.take(self._shown[self._shown < self.n_training]), watcher)
+        learn(model, self.messages.take(slice(self.n_training)), watcher)
         if frozen:
             model.close_timestamp()
             model.freeze()

@@ -5,7 +5,7 @@ Yu et al. 2023, "Towards Better Dynamic Graph Learning".
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +13,14 @@ from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.metrics import (
     Estimate,
     Floats,
-    Metrics,
     auc,
     average_precision,
     mean_with_interval,
-    with_intervals,
+    with_interval,
 )
 from streamlp.evaluation.published.benchmark import BATCH_SIZE, Benchmark, Codes
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
-from streamlp.stream.messages import Messages
-
-if TYPE_CHECKING:
-    from streamlp.model.predictor import LinkPredictor
+from streamlp.model.predictor import LinkPredictor
 
 
 class Negatives(NamedTuple):
@@ -35,21 +31,13 @@ class Negatives(NamedTuple):
 
 
 def dyglib(
-    model: "LinkPredictor",
-    messages: Messages,
-    *,
-    part: str = "test",
-    frozen: bool = True,
-    seed: int = 0,
-    hold_out: float = 0.0,
-    watcher: Watcher = NOBODY,
+    model: LinkPredictor, benchmark: Benchmark, frozen: bool = True, watcher: Watcher = NOBODY
 ) -> Evaluation:
-    """Teaches the model the stream up to the end of `part`, scoring that part as it goes.
+    """Teaches the model the stream up to the end of the scored part, scoring that part as it goes.
 
     `ap` and `auc` are against random negatives; the other metrics name their negatives. Those
     that end in `_by_rate` or `_by_score` use that in place of the one that suits the negatives.
     """
-    benchmark = Benchmark(messages, part, seed, hold_out)
     training = training_note(frozen, as_published=not model.frozen)
     real = benchmark.pairs[benchmark.rows]
     random = random_negatives(benchmark)
@@ -65,22 +53,19 @@ def dyglib(
 
     known = benchmark.edgebank(pairs, np.arange(len(real)))
     estimates = {MODEL: _estimates(scores, rates), "edgebank": _estimates(known, known)}
-    facts = {
-        "scored": len(real),
-        "scored_from": benchmark.rows.start,
-        "frozen": frozen,
+    facts = benchmark.facts(frozen) | {
         "historical_fallback_share": historical.fallback_share,
         "inductive_fallback_share": inductive.fallback_share,
     }
     notes = [
-        f"Scored all {len(real):,} {part} messages against one negative each, "
+        f"Scored all {len(real):,} {benchmark.part} messages against one negative each, "
         f"in batches of {BATCH_SIZE}. {training}",
         f"Random pairs filled in for {historical.fallback_share:.1%} of the historical negatives "
         f"and {inductive.fallback_share:.1%} of the inductive ones, where the pool was too small.",
         "Random negatives are judged by `score` and the others by `rate`, unless a figure's name "
         "says otherwise. Published models use one number for all three.",
     ]
-    return Evaluation("dyglib", part, estimates, facts, notes)
+    return Evaluation("dyglib", benchmark.part, estimates, facts, notes)
 
 
 def random_negatives(benchmark: Benchmark) -> Codes:
@@ -94,9 +79,8 @@ def random_negatives(benchmark: Benchmark) -> Codes:
 def earlier_pairs(benchmark: Benchmark, first_seen_from: int) -> Negatives:
     """Pairs first seen between that row and a batch's start, and silent during its time span."""
     times = benchmark.messages.time
-    pairs, first_rows = np.unique(benchmark.pairs, return_index=True)
-    order = np.argsort(first_rows)
-    pairs, first_rows = pairs[order], first_rows[order]
+    order = np.argsort(benchmark.first_rows)
+    pairs, first_rows = benchmark.distinct_pairs[order], benchmark.first_rows[order]
     pool_start = first_rows.searchsorted(first_seen_from)
 
     drawn, n_filled = [], 0
@@ -147,11 +131,8 @@ def _estimates(scores: Floats, rates: Floats) -> dict[str, Estimate]:
 def _mean_over_batches(
     metric: Callable[[Floats, Floats], float], real: Floats, negative: Floats
 ) -> Estimate:
-    def measure(rows: Any) -> Metrics:
-        return {"metric": metric(real[rows], negative[rows])}
-
     batches = _batches(len(real))
     if len(batches) == 1:  # which has no spread but that between its messages
-        return with_intervals(measure, len(real))["metric"]
-    values = np.array([measure(batch)["metric"] for batch in batches])
+        return with_interval(lambda rows: metric(real[rows], negative[rows]), len(real))
+    values = np.array([metric(real[batch], negative[batch]) for batch in batches])
     return mean_with_interval(values, [len(real[batch]) for batch in batches])

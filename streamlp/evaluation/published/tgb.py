@@ -3,8 +3,6 @@
 From Huang et al. 2023, "Temporal Graph Benchmark for Machine Learning on Temporal Graphs".
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from streamlp.evaluation.feed import NOBODY, Watcher
@@ -17,25 +15,15 @@ from streamlp.evaluation.metrics import (
 )
 from streamlp.evaluation.published.benchmark import Benchmark, Codes
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
-from streamlp.stream.messages import Messages
-
-if TYPE_CHECKING:
-    from streamlp.model.predictor import LinkPredictor
+from streamlp.model.predictor import LinkPredictor
 
 MOST_NEGATIVES = 1000
 
 
 def tgb(
-    model: "LinkPredictor",
-    messages: Messages,
-    *,
-    part: str = "test",
-    frozen: bool = True,
-    seed: int = 0,
-    watcher: Watcher = NOBODY,
+    model: LinkPredictor, benchmark: Benchmark, frozen: bool = True, watcher: Watcher = NOBODY
 ) -> Evaluation:
-    """Teaches the model the stream up to the end of `part`, ranking that part as it goes."""
-    benchmark = Benchmark(messages, part, seed)
+    """Teaches the model the stream to the end of the scored part, ranking that as it goes."""
     training = training_note(frozen, as_published=not model.frozen)
     negatives = NegativeDestinations(benchmark)
     src, dst = benchmark.src[benchmark.rows], benchmark.dst[benchmark.rows]
@@ -56,13 +44,9 @@ def tgb(
                 edgebank_ranks[row] = tied_ranks(known[0], known[1:])
 
     against = "every other destination" if negatives.are_all else f"{MOST_NEGATIVES:,} others"
-    return Evaluation(
-        "tgb",
-        part,
-        {MODEL: _estimates(ranks), "edgebank": _estimates(edgebank_ranks)},
-        {"scored": len(src), "scored_from": benchmark.rows.start, "frozen": frozen},
-        [f"Ranked all {len(src):,} {part} messages against {against}. {training}"],
-    )
+    note = f"Ranked all {len(src):,} {benchmark.part} messages against {against}. {training}"
+    estimates = {MODEL: _estimates(ranks), "edgebank": _estimates(edgebank_ranks)}
+    return Evaluation("tgb", benchmark.part, estimates, benchmark.facts(frozen), [note])
 
 
 class NegativeDestinations:

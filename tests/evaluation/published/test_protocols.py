@@ -1,4 +1,7 @@
+import copy
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from streamlp import LinkPredictor, evaluate
@@ -25,18 +28,34 @@ class Clueless:
     rate_many = score_many
 
 
+def hide_from_edgebank(benchmark, share):
+    """DyGLib holds out a share of the nodes, whose training messages no ranker sees."""
+    ends, nodes = pd.factorize(np.concatenate(benchmark.messages[:2]))
+    ends, n_training = ends.reshape(2, -1), benchmark.n_training
+    active_later = np.unique(ends[:, n_training:])
+    held_out = benchmark.random.permutation(active_later)[: int(share * len(nodes))]
+    is_shown = ~np.isin(ends, held_out).any(axis=0)
+    is_shown[n_training:] = True
+    shown, memory = np.flatnonzero(is_shown), copy.copy(benchmark)
+    memory.distinct_pairs, first = np.unique(benchmark.pairs[shown], return_index=True)
+    memory.first_rows = shown[first]
+    benchmark.edgebank = memory.edgebank
+
+
 @pytest.mark.parametrize(("hold_out", "ap", "auc"), [(0.1, 0.7620, 0.7730), (0.0, 0.7650, 0.7765)])
 def test_dyglib_reproduces_edgebank_on_collegemsg(data_file, hold_out, ap, auc):
     messages = read_log(data_file("CollegeMsg.txt.gz")).messages()
-    edgebank = dyglib.dyglib(Clueless(), messages, hold_out=hold_out).rivals["edgebank"]
+    benchmark = Benchmark(messages, "test", seed=0)
+    if hold_out:
+        hide_from_edgebank(benchmark, hold_out)
+    edgebank = dyglib.dyglib(Clueless(), benchmark).rivals["edgebank"]
     assert (edgebank["ap"], edgebank["auc"]) == pytest.approx((ap, auc), abs=0.003)
 
 
 def test_tgb_reproduces_edgebank_on_wikipedia(data_file):
     log = read_log(data_file("wikipedia.csv.gz"), columns="src,dst,time", time_unit="s")
-    assert tgb.tgb(Clueless(), log.messages()).rivals["edgebank"]["mrr"] == pytest.approx(
-        0.495, abs=0.001
-    )
+    result = tgb.tgb(Clueless(), Benchmark(log.messages(), "test", seed=0))
+    assert result.rivals["edgebank"]["mrr"] == pytest.approx(0.495, abs=0.001)
 
 
 @pytest.mark.parametrize("inductive", [False, True])
