@@ -15,19 +15,10 @@ from streamlp.cli.simulate import simulate
 from streamlp.cli.study import study
 from streamlp.cli.sweep import sweep
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command()(replay)
-app.command()(recommend)
-app.command()(sweep)
-app.command()(backfill)
-app.command()(simulate)
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (replay, recommend, sweep, backfill, simulate, serve, produce):
+    app.command()(command)
 app.add_typer(study, name="study")
-app.command()(serve)
-app.command()(produce)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -9,7 +9,9 @@ from streamlp.cli.options.reading import Reading, Source, open_log, with_reading
 
 
 @with_reading_options
+@kafka.with_login_options
 def produce(
+    *,
     file: Source,
     brokers: kafka.Brokers,
     topic: Annotated[
@@ -27,19 +29,14 @@ def produce(
     graph: Annotated[
         str | None, typer.Option(metavar="KEY", help="Each record's key, and its `graph` field.")
     ] = None,
-    tls: kafka.Tls = None,
-    ca_file: kafka.CaFile = None,
-    cert_file: kafka.CertFile = None,
-    sasl: kafka.Sasl = None,
-    user: kafka.User = None,
-    password_file: kafka.PasswordFile = None,
+    login: kafka.Login,
 ) -> None:
     """Play a message log into a Kafka topic."""
     from streamlp.cli.progress import progress_bar
     from streamlp.service import pacing, process
-    from streamlp.service.kafka import producing
+    from streamlp.service.kafka import clients, producing
 
-    cluster = kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file)
+    cluster = clients.KafkaCluster(brokers, **login)
     log = open_log(file, reading)
     process.show_logs()
     pieces = pacing.paced(log.batches(), speed, process.stop_on_signals())

@@ -1,26 +1,24 @@
 """`streamlp serve`"""
 
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from streamlp.cli.options import kafka, shared
 
-
-def _panel(name: str) -> Any:
-    def option(*names: str, **settings: Any) -> Any:
-        return typer.Option(*names, rich_help_panel=name, **settings)
-
-    return option
-
-
-_records, _order, _model, _http = map(_panel, ["Records", "Order and recovery", "Model", "HTTP"])
-Field = Annotated[str, _records(metavar="NAME", help="The name of this JSON field.")]
+_records = partial(shared.in_panel, "Records")
+_order = partial(shared.in_panel, "Order and recovery")
+_model = partial(shared.in_panel, "Model")
+_http = partial(shared.in_panel, "HTTP")
+Field = Annotated[str, _records("The name of this JSON field.", metavar="NAME")]
 
 
+@kafka.with_login_options
 def serve(
+    *,
     brokers: kafka.Brokers,
     topic: Annotated[str, typer.Option(metavar="NAME", help="The topic of messages.")],
     output_topic: Annotated[str, typer.Option(metavar="NAME", help="The topic of predictions.")],
@@ -43,42 +41,40 @@ def serve(
     time_field: Field = "time",
     weight_field: Field = "weight",
     graph_key: Annotated[
-        str | None, _records(metavar="NAME", help="Keep a graph for each value of this field.")
+        str | None, _records("Keep a graph for each value of this field.", metavar="NAME")
     ] = None,
     time_unit: Annotated[
-        str, _records(metavar="UNIT", help="Of numeric times: ns, us, ms, s, min, h, d, w or y.")
+        str, _records("Of numeric times: ns, us, ms, s, min, h, d, w or y.", metavar="UNIT")
     ] = "s",
     record_time: Annotated[
-        bool, _records("--record-time", help="Take each record's Kafka timestamp as its time.")
+        bool, _records("Take each record's Kafka timestamp as its time.", "--record-time")
     ] = False,
     future_margin: Annotated[
-        str,
-        _records(metavar="TIME", help="Records dated further ahead than this are dead letters."),
+        str, _records("Records dated further ahead than this are dead letters.", metavar="TIME")
     ] = "5min",
     grace: Annotated[
-        str, _order(metavar="TIME", help="How far a partition's times may be out of order.")
+        str, _order("How far a partition's times may be out of order.", metavar="TIME")
     ] = "1s",
     idle: Annotated[
-        str, _order(metavar="TIME", help="How long to wait for a silent partition.")
+        str, _order("How long to wait for a silent partition.", metavar="TIME")
     ] = "500ms",
     checkpoint_every: Annotated[
-        str, _order(metavar="TIME", help="Save at least this often while messages come.")
+        str, _order("Save at least this often while messages come.", metavar="TIME")
     ] = "1min",
     skip_backlog: Annotated[
-        bool, _order("--skip-backlog", help="Start a new service at the end of the topic.")
+        bool, _order("Start a new service at the end of the topic.", "--skip-backlog")
     ] = False,
     skip_lost: Annotated[
-        bool, _order("--skip-lost", help="Go on although unread records have been deleted.")
+        bool, _order("Go on although unread records have been deleted.", "--skip-lost")
     ] = False,
     from_snapshot: Annotated[
         Path | None,
         _model(
-            metavar="PATH",
-            help="Start from a saved model, or with --graph-key a backfill's folder.",
+            "Start from a saved model, or with --graph-key a backfill's folder.", metavar="PATH"
         ),
     ] = None,
     allow_pickle: Annotated[
-        bool, _model("--allow-pickle", help="Trust snapshots that hold a river classifier.")
+        bool, _model("Trust snapshots that hold a river classifier.", "--allow-pickle")
     ] = False,
     undirected: shared.Undirected = False,
     bipartite: shared.Bipartite = False,
@@ -86,34 +82,28 @@ def serve(
     retention: Annotated[
         str | None,
         _model(
+            f"{shared.RETENTION_HELP} It holds until it is changed; none switches it off.",
             metavar="PERIOD",
-            help=f"{shared.RETENTION_HELP} It holds until it is changed; none switches it off.",
         ),
     ] = None,
     seed: shared.Seed = None,
     port: Annotated[
-        int | None,
-        _http(min=0, max=65535, metavar="N", help="Serve the API and the live page here."),
+        int | None, _http("Serve the API and the live page here.", min=0, max=65535, metavar="N")
     ] = None,
     host: Annotated[
         str,
         _http(
+            "The address to listen on. One that other machines can reach needs a token.",
             metavar="ADDRESS",
-            help="The address to listen on. One that other machines can reach needs a token.",
         ),
     ] = "127.0.0.1",
     token_file: Annotated[
-        Path | None, _http(metavar="FILE", help="A file with the API token. Or set STREAMLP_TOKEN.")
+        Path | None, _http("A file with the API token. Or set STREAMLP_TOKEN.", metavar="FILE")
     ] = None,
     advertise: Annotated[
-        str | None, _http(metavar="URL", help="The URL at which clients reach this replica.")
+        str | None, _http("The URL at which clients reach this replica.", metavar="URL")
     ] = None,
-    tls: kafka.Tls = None,
-    ca_file: kafka.CaFile = None,
-    cert_file: kafka.CertFile = None,
-    sasl: kafka.Sasl = None,
-    user: kafka.User = None,
-    password_file: kafka.PasswordFile = None,
+    login: kafka.Login,
 ) -> None:
     """Predict, and learn, each message of a Kafka topic, exactly once."""
     from streamlp.service import process
@@ -122,6 +112,7 @@ def serve(
     stopping = process.stop_on_signals()
 
     from streamlp.service.http.access import Access
+    from streamlp.service.kafka.clients import KafkaCluster
     from streamlp.service.kafka.parsing import RecordFormat
     from streamlp.service.kafka.topics import Topics
     from streamlp.service.service import Service
@@ -130,7 +121,7 @@ def serve(
     from streamlp.stream.times import duration
 
     settings = Settings(
-        kafka.cluster_of(brokers, tls, ca_file, cert_file, sasl, user, password_file),
+        KafkaCluster(brokers, **login),
         Topics(topic, output_topic, dead_letter_topic or f"{output_topic}.rejected"),
         state,
         RecordFormat(

@@ -1,5 +1,6 @@
 """`streamlp sweep`: compare settings, each with several seeds."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from streamlp.cli.options import shared
@@ -7,9 +8,7 @@ from streamlp.cli.options.reading import Reading, Source, open_log, with_reading
 from streamlp.cli.options.scoring import Part, in_evaluation, with_scoring_options
 from streamlp.cli.options.shared import UNSET, in_panel
 
-
-def _tried(text: str, metavar: str) -> Any:
-    return in_panel("Settings to try: repeat an option for each value", text, metavar=metavar)
+_tried = partial(in_panel, "Settings to try: repeat an option for each value")
 
 
 @with_reading_options
@@ -18,12 +17,12 @@ def sweep(
     *,
     file: Source,
     as_json: shared.AsJson = False,
-    features: Annotated[list[str] | None, _tried(shared.FEATURES_HELP, "NAMES")] = None,
+    features: Annotated[list[str] | None, _tried(shared.FEATURES_HELP, metavar="NAMES")] = None,
     classifier: Annotated[
-        list[str] | None, _tried(f"{shared.CLASSIFIER_HELP} Or built-in.", "NAME")
+        list[str] | None, _tried(f"{shared.CLASSIFIER_HELP} Or built-in.", metavar="NAME")
     ] = None,
     retention: Annotated[
-        list[str] | None, _tried(f"{shared.RETENTION_HELP} Or none.", "PERIOD")
+        list[str] | None, _tried(f"{shared.RETENTION_HELP} Or none.", metavar="PERIOD")
     ] = None,
     seeds: Annotated[
         int, in_evaluation("How many runs of each, with seeds from 0.", min=1, max=10_000)

@@ -2,13 +2,14 @@
 
 import os
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from streamlp.service.kafka.clients import KafkaCluster
+from streamlp.cli.options.groups import option_group
+from streamlp.cli.options.shared import in_panel
 
 
 class Mechanism(StrEnum):
@@ -17,10 +18,10 @@ class Mechanism(StrEnum):
     SCRAM_SHA_512 = "SCRAM-SHA-512"
 
 
-def _login(*names: str, **settings: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Logging in", show_default=False, **settings)
+_login = partial(in_panel, "Logging in", show_default=False)
+_pem = partial(_login, exists=True, dir_okay=False)
 
-
+Login = dict[str, Any]  # keywords for `KafkaCluster`
 Brokers = Annotated[
     str,
     typer.Option(
@@ -28,22 +29,6 @@ Brokers = Annotated[
         envvar="STREAMLP_BROKERS",
         help="The addresses of brokers, with commas between them.",
     ),
-]
-Tls = Annotated[
-    bool | None,
-    _login("--tls/--no-tls", help="Encrypt. On by default with any other option of this group."),
-]
-CaFile = Annotated[
-    Path | None, _login(exists=True, dir_okay=False, help="Certificates to trust, as PEM.")
-]
-CertFile = Annotated[
-    Path | None, _login(exists=True, dir_okay=False, help="A client certificate and key, as PEM.")
-]
-Sasl = Annotated[Mechanism | None, _login(case_sensitive=False, help="The SASL mechanism.")]
-User = Annotated[str | None, _login(metavar="NAME", help="The SASL user.")]
-PasswordFile = Annotated[
-    Path | None,
-    _login(dir_okay=False, help="A file with the password. Or set STREAMLP_KAFKA_PASSWORD."),
 ]
 
 
@@ -54,21 +39,28 @@ def secret(variable: str, file: Path | None) -> str | None:
     return os.environ.get(variable) or None
 
 
-def cluster_of(
-    brokers: str,
-    tls: bool | None,
-    ca_file: Path | None,
-    cert_file: Path | None,
-    sasl: Mechanism | None,
-    user: str | None,
-    password_file: Path | None,
-) -> "KafkaCluster":
-    from streamlp.service.kafka.clients import KafkaCluster
-
+def login_options(
+    tls: Annotated[
+        bool | None,
+        _login("Encrypt. On by default with any other option of this group.", "--tls/--no-tls"),
+    ] = None,
+    ca_file: Annotated[Path | None, _pem("Certificates to trust, as PEM.")] = None,
+    cert_file: Annotated[Path | None, _pem("A client certificate and key, as PEM.")] = None,
+    sasl: Annotated[Mechanism | None, _login("The SASL mechanism.", case_sensitive=False)] = None,
+    user: Annotated[str | None, _login("The SASL user.", metavar="NAME")] = None,
+    password_file: Annotated[
+        Path | None,
+        _login("A file with the password. Or set STREAMLP_KAFKA_PASSWORD.", dir_okay=False),
+    ] = None,
+) -> Login:
     password = secret("STREAMLP_KAFKA_PASSWORD", password_file)
     if (sasl or user or password_file) and not (sasl and user and password):
         raise ValueError(
             "logging in needs --sasl, --user, and STREAMLP_KAFKA_PASSWORD or --password-file"
         )
     tls = bool(ca_file or cert_file or sasl) if tls is None else tls
-    return KafkaCluster(brokers, tls, ca_file, cert_file, sasl and sasl.value, user, password)
+    encryption = {"tls": tls, "ca_file": ca_file, "cert_file": cert_file}
+    return encryption | {"sasl": sasl and sasl.value, "user": user, "password": password}
+
+
+with_login_options = option_group("login", login_options)
