@@ -25,7 +25,6 @@ class Line(NamedTuple):
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     dots: bool = False
-    colour: int | None = None  # by default, its place among the lines
 
 
 class Axis(NamedTuple):
@@ -87,7 +86,7 @@ def line_chart(
     drawn = [
         {
             "name": line.name,
-            "colour": (index if line.colour is None else line.colour) % COLOURS,
+            "colour": index % COLOURS,
             "points": points(line.x, line.y),
             "dots": line.dots,
             "band": []
@@ -110,15 +109,14 @@ def line_chart(
 
 def bar_chart(
     bars: Sequence[Bar],
-    most: float | None = None,
     text: Callable[[float], str] = formatting.figure,
     legend: Mapping[str, int] | None = None,
 ) -> Markup:
-    """Labelled horizontal bars from 0 to `most`, which by default fits the data.
+    """Labelled horizontal bars that start at 0.
 
     A bar with no label sits close under the one before. `legend` names the colours.
     """
-    scale = _Scale(Axis("", 0, most), [[bar.value, bar.high] for bar in bars], round_ends=False)
+    scale = _Scale(Axis("", 0), [[bar.value, bar.high] for bar in bars], round_ends=False)
     return render("bar_chart.html", bars=bars, scale=scale, text=text, legend=legend)
 
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from streamlp import __version__
-from streamlp.utils import formatting
+from streamlp.utils.formatting import figure, percent, printable
 
 
 @cache
@@ -17,25 +17,19 @@ def stylesheet() -> Markup:
     return Markup(resources.files(__package__).joinpath("style.css").read_text("utf-8"))
 
 
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("streamlp.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.globals.update(stylesheet=stylesheet, version=__version__)
+_ENVIRONMENT.filters.update(
+    printable=printable, figure=figure, percent=percent, thousands="{:,}".format
+)
+
+
 def render(template: str, **values: Any) -> Markup:
     """A template of streamlp/report/templates, with every value escaped unless it is `Markup`."""
-    return Markup(_environment().get_template(template).render(values))
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("streamlp.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(stylesheet=stylesheet(), version=__version__)
-    environment.filters.update(
-        printable=formatting.printable,
-        figure=formatting.figure,
-        percent=formatting.percent,
-        thousands="{:,}".format,
-    )
-    return environment
+    return Markup(_ENVIRONMENT.get_template(template).render(values))

@@ -5,7 +5,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from streamlp import __version__
 from streamlp.evaluation.metrics import Estimate
 from streamlp.evaluation.next_message import lead
 from streamlp.evaluation.results import MODEL, Evaluation, title
@@ -66,14 +65,14 @@ def replay_page(run: Run) -> str:
         "replay.html",
         run=run,
         evaluation=evaluation,
-        model_name=MODEL,
         title=title,
+        rankers=map(title, evaluation.estimates),
         headlines=[_headline(evaluation, metric) for metric in headlines if has_figures],
         has_figures=has_figures,
         loss_curve=charts.loss_curve(run),
         ranked=charts.ranking_charts(run) if has_ranks else None,
         importance=_importance(run),
-        settings=_settings(run),
+        settings=", ".join(f"{name}={value!r}" for name, value in run.model.parameters().items()),
     )
 
 
@@ -100,13 +99,3 @@ def _importance(run: Run) -> Markup:
         shares.update({topic_of(feature): share})
     bars = [Bar(_TOPICS.get(name, name), share) for name, share in shares.most_common(MOST_TOPICS)]
     return bar_chart(bars, text=formatting.percent)
-
-
-def _settings(run: Run) -> list[tuple[str, str]]:
-    model = ", ".join(f"{name}={value!r}" for name, value in run.model.parameters().items())
-    return [
-        ("Version", f"streamlp {__version__}"),
-        ("Protocol", f"{run.evaluation.protocol}, on the {run.evaluation.part} part"),
-        ("Model", model),
-        ("Run time", f"{run.seconds:.1f} s"),
-    ]

@@ -8,7 +8,7 @@ from streamlp.io.reading import read_log
 from streamlp.parallel.jobs import Job, Mapper, run_all
 from streamlp.studies import a_published
 from streamlp.studies.a_classifiers import CLASSIFIERS, CrossValidate, Prequential
-from streamlp.studies.a_findings import EXTRAS, Scores, findings
+from streamlp.studies.a_findings import EXTRAS, Key, Scores, findings
 from streamlp.studies.a_samples import (
     ALPHAS,
     ANY_PAIR,
@@ -58,9 +58,9 @@ def study_a(
     return findings(scores, list(FEATURE_SETS), population)
 
 
-def _fits(described: Described, times: Any, seed: int) -> dict[tuple[str, Any], Job]:
+def _fits(described: Described, times: Any, seed: int) -> dict[Key, Job]:
     """Jobs by feature set and classifier, or by weighted measure and alpha. The slowest first."""
-    jobs: dict[tuple[str, Any], Job] = {}
+    jobs: dict[Key, Job] = {}
     for name, choice in reversed(FEATURE_SETS.items()):
         values = described.columns(f"{choice},degrees")
         usual = values[:, [LINK, ANY_PAIR]]

@@ -10,22 +10,12 @@ from streamlp.evaluation.results import title
 from streamlp.studies import a_published as published
 from streamlp.studies.a_classifiers import CLASSIFIERS, FOLDS
 from streamlp.studies.a_samples import ALPHAS, WEIGHTED, Population
-from streamlp.studies.findings import (
-    Cell,
-    Claim,
-    Findings,
-    Plot,
-    Table,
-    figure_row,
-    lead,
-    roc_line,
-    with_best_marked,
-)
+from streamlp.studies.findings import Cell, Claim, Findings, Plot, Table, figure_row, lead, roc_line
 from streamlp.utils.formatting import percent
 
-# Probabilities [link or not, sample], by feature set and classifier, or by measure and alpha.
-Scores = dict[tuple[str, Any], Array]
-Results = dict[tuple[str, Any], Metrics]
+Key = tuple[str, Any]  # a feature set and a classifier, or a measure and an alpha
+Scores = dict[Key, Array]  # probabilities [link or not, sample]
+Results = dict[Key, Metrics]
 
 EXTRAS = {"prequential": "Prequential", "alone": "No degrees", "same_sender": "Same sender"}
 _METRICS = ["auc", "accuracy", "kappa", "precision", "sensitivity", "specificity"]
@@ -100,7 +90,7 @@ def _auc_table(results: Results, sets: list[str]) -> Table:
         "Beside each figure is the paper's, for CollegeMsg. Every set also holds both degrees. "
         "default is streamlp's activity features; everything adds all local measures and neumann."
     )
-    return Table("AUC by feature set", note, ["Features", *CLASSIFIERS], with_best_marked(rows))
+    return Table("AUC by feature set", note, ["Features", *CLASSIFIERS], rows).with_best_marked()
 
 
 def _extras_table(results: Results, sets: list[str]) -> Table:
@@ -111,7 +101,7 @@ def _extras_table(results: Results, sets: list[str]) -> Table:
         "never-linked pair has its link's sender, so that who is active tells nothing."
     )
     headings = ["Features", *EXTRAS.values()]
-    return Table("AUC under other conditions", note, headings, with_best_marked(rows))
+    return Table("AUC under other conditions", note, headings, rows).with_best_marked()
 
 
 def _metrics_table(results: Results) -> Table:
@@ -124,7 +114,7 @@ def _metrics_table(results: Results) -> Table:
         for one in CLASSIFIERS
     }
     note = "At a threshold of 0.5, with the paper's figures for its best row. --json has every set."
-    return Table("All six metrics", note, ["", *map(title, _METRICS)], with_best_marked(rows))
+    return Table("All six metrics", note, ["", *map(title, _METRICS)], rows).with_best_marked()
 
 
 def _best_alpha(results: Results, name: str) -> float:
@@ -161,13 +151,16 @@ def _plots(scores: Scores, results: Results) -> list[Plot]:
 
 
 def _claims(scores: Scores, results: Results) -> list[Claim]:
-    def by_auc(text: str, better: tuple[str, str], worse: tuple[str, str]) -> Claim:
-        return Claim(text, "AUC", lead(_auc, scores[better], scores[worse]))
+    def claim(text: str, better: Key, worse: Key, metric: str = "AUC") -> Claim:
+        def measure(own: Array, rows: Array) -> float:
+            return _metrics(own[:, rows])[metric.lower()]
+
+        return Claim(text, metric, lead(measure, scores[better], scores[worse]))
 
     def by_forest(better: str, worse: str) -> Claim:
-        return by_auc(f"{better} beats {worse}", (better, "RF"), (worse, "RF"))
+        return claim(f"{better} beats {worse}", (better, "RF"), (worse, "RF"))
 
-    def highest(keys: list[tuple[str, str]]) -> tuple[str, str]:
+    def highest(keys: list[Key]) -> Key:
         return max(keys, key=lambda key: results[key]["auc"])
 
     singles = [
@@ -176,27 +169,15 @@ def _claims(scores: Scores, results: Results) -> list[Claim]:
     single, _ = highest([(name, "RF") for name in singles])
     runner_up = highest([("all", one) for one in CLASSIFIERS if one != "RF"])
     return [
-        by_auc("recencies beat any one measure", ("recencies", "RF"), (single, "RF")),
+        claim("recencies beat any one measure", ("recencies", "RF"), (single, "RF")),
         by_forest("all", "all_but_recency"),
         *(by_forest(kind + name, name) for kind in ("t", "w", "wt") for name in ("cn", "aa", "ra")),
-        by_auc("RF is the best classifier", ("all", "RF"), runner_up),
+        claim("RF is the best classifier", ("all", "RF"), runner_up),
         *(
-            Claim(
-                f"{name}: alpha {alpha} beats 1",
-                "precision",
-                lead(_precision, scores[name, alpha], scores[name, 1.0]),
-            )
+            claim(f"{name}: alpha {alpha} beats 1", (name, alpha), (name, 1.0), "precision")
             for name, alpha in published.BEST_ALPHA.items()
         ),
     ]
-
-
-def _auc(scores: Array, rows: Array) -> float:
-    return auc(*scores[:, rows])
-
-
-def _precision(scores: Array, rows: Array) -> float:
-    return confusion_metrics(*(scores[:, rows] > 0.5))["precision"]
 
 
 def _notes(size: int, population: Population) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.evaluation.metrics import Estimate, auc, with_intervals
+from streamlp.evaluation.metrics import Estimate, auc, with_interval
 from streamlp.io.reading import read_log
 from streamlp.model.predictor import LinkPredictor
 from streamlp.parallel.jobs import Mapper, run_all
@@ -15,16 +15,7 @@ from streamlp.stream.messages import Messages
 from streamlp.stream.times import Duration, Time
 from streamlp.studies import b_split
 from streamlp.studies.b_split import MOST_PAIRS, Calendar, Split
-from streamlp.studies.findings import (
-    Cell,
-    Claim,
-    Findings,
-    Plot,
-    Table,
-    lead,
-    roc_line,
-    with_best_marked,
-)
+from streamlp.studies.findings import Cell, Claim, Findings, Plot, Table, lead, roc_line
 from streamlp.utils.formatting import figure
 
 PAPER_MEASURES = ["cn", "cngf", "cngf_t", "katz", "katz_gf", "katz_gf_t"]
@@ -50,8 +41,7 @@ class _Contest(NamedTuple):
         return auc(scores[rows & self.is_link], scores[rows & ~self.is_link])
 
     def estimate(self, name: str) -> Estimate:
-        measure = partial(self.auc, self.scores[name])
-        return with_intervals(lambda rows: {name: measure(rows)}, len(self.is_link))[name]
+        return with_interval(partial(self.auc, self.scores[name]), len(self.is_link))
 
 
 @dataclass(frozen=True)
@@ -180,12 +170,12 @@ def _sizes(contest: _Contest) -> dict[str, int]:
 
 
 def _auc_table(aucs: dict[str, dict[str, Estimate]]) -> Table:
-    def cell(value: float, low: float, high: float) -> Cell:
-        return Cell(figure(value), f"{low:.3f}–{high:.3f}" if low <= high else "")
-
-    rows = {name: [cell(*own[name]) for own in aucs.values()] for name in MEASURES}
+    rows = {
+        name: [Cell(figure(own[name].value), own[name].interval) for own in aucs.values()]
+        for name in MEASURES
+    }
     note = "With 95% intervals. The paper gives no figures. aa and pa are not in it."
-    return Table("AUC", note, ["Measure", *SETTINGS.values()], with_best_marked(rows))
+    return Table("AUC", note, ["Measure", *SETTINGS.values()], rows).with_best_marked()
 
 
 def _plot(setting: str, contest: _Contest) -> Plot:

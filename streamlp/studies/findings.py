@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.evaluation.metrics import Estimate, Floats, curves, with_intervals
+from streamlp.evaluation.metrics import Estimate, Floats, curves, with_interval
 from streamlp.evaluation.results import json_ready
 from streamlp.utils import formatting
 
@@ -28,6 +28,18 @@ class Table(NamedTuple):
     note: str
     headings: list[str]
     rows: dict[str, list[Cell]]
+
+    def with_best_marked(self) -> "Table":
+        """The same table, with the highest figure of each column marked."""
+        best = [
+            max((cell.text for cell in column if cell.text != formatting.NOTHING), default=None)
+            for column in zip(*self.rows.values(), strict=True)
+        ]
+        rows = {
+            name: [c._replace(is_best=c.text == top) for c, top in zip(row, best, strict=True)]
+            for name, row in self.rows.items()
+        }
+        return self._replace(rows=rows)
 
 
 class Plot(NamedTuple):
@@ -100,18 +112,6 @@ def figure_row(values: Sequence[float], asides: Sequence[str] = ()) -> list[Cell
     return [Cell(formatting.figure(v), aside) for v, aside in zip(values, asides, strict=True)]
 
 
-def with_best_marked(rows: dict[str, list[Cell]]) -> dict[str, list[Cell]]:
-    """The same rows, with the highest figure of each column marked."""
-    best = [
-        max((cell.text for cell in column if cell.text != formatting.NOTHING), default=None)
-        for column in zip(*rows.values(), strict=True)
-    ]
-    return {
-        name: [cell._replace(is_best=cell.text == top) for cell, top in zip(row, best, strict=True)]
-        for name, row in rows.items()
-    }
-
-
 def roc_line(positives: Floats, negatives: Floats) -> tuple[Floats, Floats]:
     false, true, _ = curves(positives, negatives)
     false, true = np.append(0, false), np.append(0, true)
@@ -123,8 +123,6 @@ def roc_line(positives: Floats, negatives: Floats) -> tuple[Floats, Floats]:
 
 def lead(measure: Any, better: NDArray[Any], worse: NDArray[Any]) -> Estimate:
     """How far `measure(scores, rows)` is higher for one set of scores than for another."""
-
-    def difference(rows: NDArray[np.bool_]) -> dict[str, float]:
-        return {"lead": measure(better, rows) - measure(worse, rows)}
-
-    return with_intervals(difference, better.shape[-1], signed=True)["lead"]
+    return with_interval(
+        lambda rows: measure(better, rows) - measure(worse, rows), better.shape[-1], signed=True
+    )

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from streamlp.report import Axis, Bar, Line, Mark, bar_chart, line_chart
+from streamlp.report.charts import Axis, Bar, Line, Mark, bar_chart, line_chart
 
 TAG = "<script>alert(1)</script>"
 
