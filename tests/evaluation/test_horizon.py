@@ -124,7 +124,7 @@ def test_the_forecasts_do_not_teach_the_next_message_model_s_classifier():
     model = LinkPredictor(classifier=alone)
     model.learn_many(*simulate(100))
     model.close_timestamp()
-    assert len(beside.lessons) == len(alone.lessons)
+    assert len(beside.examples) == len(alone.examples) > 0
 
 
 def test_co_authorship_by_year(data_file):
