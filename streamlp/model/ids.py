@@ -60,7 +60,7 @@ def check_ids(*columns: Iterable[Id]) -> None:
 
 
 def _refuse_rounded(id: Id) -> None:
-    if isinstance(id, float | np.floating) and np.spacing(abs(id)) > 1:
+    if isinstance(id, float | np.floating) and abs(np.spacing(id)) > 1:
         raise ValueError(f"the id {id} is a float too large to tell ids apart: give ids as text")
 
 
