@@ -44,7 +44,7 @@ class Answers(NamedTuple):
 class Engine:
     def __init__(self, graph: Graph, features: FeatureSet, classifier: Classifier) -> None:
         self.features = features
-        self.classifier = classifier
+        self.use(classifier)
         seed = int(graph.totals["seed"][0])
         self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
         progress = np.zeros(1, loop.PROGRESS)
@@ -56,9 +56,9 @@ class Engine:
     def graph(self) -> Graph:
         return self.state.graph
 
-    @property
-    def batches_well(self) -> bool:
-        return getattr(self.classifier, "is_compiled", False)
+    def use(self, classifier: Classifier) -> None:
+        self.classifier = classifier
+        self.batches_well: bool = getattr(classifier, "is_compiled", False)
 
     @property
     def is_compiled(self) -> bool:

@@ -164,7 +164,7 @@ class Learner(Lockable):
         if self._inbox:
             before = self._taken()
             try:
-                self._run(np.array(self._inbox, MESSAGE), KEEP)
+                self._run(np.fromiter(self._inbox, MESSAGE, len(self._inbox)), KEEP)
             finally:
                 del self._inbox[: self._taken() - before]
         return self._engine

@@ -67,7 +67,7 @@ def load(build: Callable[..., Model], path: FilePath, allow_pickle: bool) -> Mod
                 features = _scaled_as(scales, network.features)
                 network.restore(features, stored, header["features"][role])
         if trained is not None:
-            engine.classifier = rewrapped(trained, engine.features.features)
+            engine.use(rewrapped(trained, engine.features.features))
             model.classifier = header["settings"]["classifier"] or trained
         return model
 

@@ -9,7 +9,7 @@ import math
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -44,7 +44,7 @@ class Rewind(NamedTuple):
         return (self.before + self.returned) / 2
 
 
-@dataclass
+@dataclass(slots=True)
 class Clock:
     """`slack` is a lead that is never taken for a wrong date. Batch sizes change nothing."""
 
@@ -74,7 +74,7 @@ class Clock:
 
     def state(self) -> dict[str, Any]:
         """Everything it knows, fit for JSON."""
-        return vars(self) | {"timestamps": self.timestamps.tolist()}
+        return asdict(self) | {"timestamps": self.timestamps.tolist()}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
@@ -86,17 +86,18 @@ class Clock:
     def advance(self, time: float) -> Rewind | None:
         """Take the next message's time. It is to be learned at `now`, after any rewind."""
         timestamps, rewind = self.timestamps, None
-        if timestamps and time < timestamps[-1]:
+        gap = time - timestamps[-1] if timestamps else math.inf
+        if gap < 0:
             rewind = self._look_back(time)
             if rewind is None:
                 self.n_late += 1
                 return None
+            gap = time - self.now
         if self.late_run:
             self.late_run, self.punctual_before_run = 0, self.n_punctual
-        if not timestamps or time > timestamps[-1]:
+        if gap:
             # One timestamp is no stream to return to: it may be the 0 of rows without a date.
-            is_leap = len(timestamps) > 1 and time - timestamps[-1] > IMPLAUSIBLE
-            if is_leap and not self.is_implausible:
+            if gap > IMPLAUSIBLE and len(timestamps) > 1 and not self.is_implausible:
                 self.implausible_from, self.doubted_until = timestamps[-1], 2 * self.n_punctual + 1
             timestamps.append(time)
             self.punctual_before_now = self.n_punctual
