@@ -40,10 +40,26 @@ class Learner(Lockable):
         self._engine = engine
         self.ids = ids
         self._clock = Clock()
+        self._punctual: list[float] = []  # times in order, which the clock takes faster all at once
         self._retention_seconds = self._next_expiry = math.inf
         self.retention = retention
         # Messages that come a few at a time gather here: a batch gives the same result much faster.
         self._inbox: list[tuple[int, int, float, float]] = []
+
+    @property
+    @locked
+    def _clock(self) -> Clock:
+        if len(self._punctual) < _FEW:
+            for time in self._punctual:
+                self._lagging_clock.advance(time)
+        else:
+            self._lagging_clock.advance_many(np.array(self._punctual))
+        self._punctual.clear()
+        return self._lagging_clock
+
+    @_clock.setter
+    def _clock(self, clock: Clock) -> None:
+        self._lagging_clock = clock
 
     @property
     @locked
@@ -119,9 +135,13 @@ class Learner(Lockable):
             if time >= self._next_expiry:
                 return self.learn_many([src], [dst], [time], [weight])
             sender, destination = self.ids.add_one(src, dst)
-            if rewind := self._clock.advance(time):
-                self._rewind(rewind.end)
-            self._inbox.append((sender, destination, self._clock.timestamps[-1], weight))
+            if self._inbox and time >= self._inbox[-1][2]:
+                self._punctual.append(time)
+            else:
+                if rewind := self._clock.advance(time):
+                    self._rewind(rewind.end)
+                time = self._clock.now
+            self._inbox.append((sender, destination, time, weight))
             if len(self._inbox) >= _INBOX_SIZE or not self._engine.batches_well:
                 self._caught_up()
 
