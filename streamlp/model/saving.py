@@ -24,6 +24,17 @@ FilePath = str | PathLike[str]
 
 
 def save(model: Learner, settings: dict[str, Any], path: FilePath, notes: dict[str, Any]) -> None:
+    snapshot.write(path, contents_of(model, settings, notes))
+
+
+def load(build: Callable[..., Model], path: FilePath, allow_pickle: bool) -> Model:
+    with snapshot.reading(path) as contents:
+        if "horizon" in contents.header:
+            raise SnapshotError(f"{path} holds a HorizonPredictor: use HorizonPredictor.load")
+        return from_contents(build, contents, path, allow_pickle)
+
+
+def contents_of(model: Learner, settings: dict[str, Any], notes: dict[str, Any]) -> Contents:
     engine = model._caught_up()
     engine.make_room(len(model.ids), 0)
     arrays = stored_graph.arrays_of(engine, len(model.ids)) | {"sides": model.ids.pools()}
@@ -46,30 +57,33 @@ def save(model: Learner, settings: dict[str, Any], path: FilePath, notes: dict[s
         "next_expiry": repr(float(model._next_expiry)),
         "notes": notes,
     }
-    snapshot.write(path, Contents(header, list(map(_literal, model.ids.names)), arrays, pickled))
+    return Contents(header, list(map(_literal, model.ids.names)), arrays, pickled)
 
 
-def load(build: Callable[..., Model], path: FilePath, allow_pickle: bool) -> Model:
-    with snapshot.reading(path) as (header, ids, arrays, pickled):
-        trained = None if pickled is None else _classifier(pickled, path, allow_pickle)
-        model = _untrained(build, header, path)
-        engine, scales = model._engine, header["scales"]
-        model.ids = Ids.from_names(ids, arrays["sides"], model.bipartite)
-        model._clock = Clock.from_state(header["clock"])
-        model._next_expiry = float(header["next_expiry"])
-        stored_graph.restore(engine, arrays, len(ids))
+def from_contents(
+    build: Callable[..., Model], contents: Contents, path: FilePath, allow_pickle: bool
+) -> Model:
+    """Call it within `snapshot.reading`, which reports contents that do not fit together."""
+    header, ids, arrays, pickled = contents
+    trained = None if pickled is None else unpickled_classifier(pickled, path, allow_pickle)
+    model = _untrained(build, header, path)
+    engine, scales = model._engine, header["scales"]
+    model.ids = Ids.from_names(ids, arrays["sides"], model.bipartite)
+    model._clock = Clock.from_state(header["clock"])
+    model._next_expiry = float(header["next_expiry"])
+    stored_graph.restore(engine, arrays, len(ids))
 
-        # Weights mean nothing but under the scales that they were learned with.
-        engine.features.features = _scaled_as(scales, engine.features.features)
-        for role, network in _networks(engine).items():
-            if role in header["features"]:
-                stored = {name.removeprefix(f"{role}/"): array for name, array in arrays.items()}
-                features = _scaled_as(scales, network.features)
-                network.restore(features, stored, header["features"][role])
-        if trained is not None:
-            engine.use(rewrapped(trained, engine.features.features))
-            model.classifier = header["settings"]["classifier"] or trained
-        return model
+    # Weights mean nothing but under the scales that they were learned with.
+    engine.features.features = scaled_as(scales, engine.features.features)
+    for role, network in _networks(engine).items():
+        if role in header["features"]:
+            stored = {name.removeprefix(f"{role}/"): array for name, array in arrays.items()}
+            features = scaled_as(scales, network.features)
+            network.restore(features, stored, header["features"][role])
+    if trained is not None:
+        engine.use(rewrapped(trained, engine.features.features))
+        model.classifier = header["settings"]["classifier"] or trained
+    return model
 
 
 def _networks(engine: Engine) -> dict[str, NeuralClassifier]:
@@ -90,7 +104,7 @@ def _untrained(build: Callable[..., Model], header: dict[str, Any], path: FilePa
         ) from error
 
 
-def _classifier(pickled: bytes, path: FilePath, allow_pickle: bool) -> Any:
+def unpickled_classifier(pickled: bytes, path: FilePath, allow_pickle: bool) -> Any:
     if not allow_pickle:
         raise SnapshotError(
             f"{path} holds a pickled classifier, and loading one can run code. "
@@ -102,7 +116,7 @@ def _classifier(pickled: bytes, path: FilePath, allow_pickle: bool) -> Any:
         raise SnapshotError(f"{path} holds a classifier that cannot be rebuilt: {error}") from error
 
 
-def _scaled_as(scales: dict[str, Any], features: Mapping[str, Feature]) -> dict[str, Feature]:
+def scaled_as(scales: dict[str, Any], features: Mapping[str, Feature]) -> dict[str, Feature]:
     return {
         name: feature._replace(scale=Scale(*scales.get(name, feature.scale)))
         for name, feature in features.items()

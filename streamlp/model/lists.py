@@ -1,0 +1,232 @@
+"""Lists of recommendations: who may be in them, and who gets a place. A predictor ranks."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamlp.compiled import Array
+from streamlp.graph.schema import NONE
+from streamlp.model.ids import Id, text_of
+from streamlp.model.inspector import Inspector
+from streamlp.stream import checks
+from streamlp.utils.table import Table, column
+
+_ALL_SCORED = 2048  # if `among` or the cap leaves so few destinations, none is passed over
+_BATCH_ROWS = 2**16  # pairs scored at a time
+_RESERVE = 8  # under a cap, so many times k are kept ready for each list
+_NOBODY = np.empty(0, np.int32)
+
+
+class Ranked(NamedTuple):
+    """One sender's destinations, best first."""
+
+    nodes: Array
+    scores: Array
+
+
+@dataclass(frozen=True)
+class Recommender:
+    """Makes lists from one predictor's scores at one time. Only known nodes are recommended.
+
+    Args:
+        view: The predictor, with any timestamp before that time closed.
+        shortlist: For a sender's number (NONE if it is unknown) and a count, the known nodes worth
+            scoring, each once: at least that many, or else all that could be recommended.
+        score: The scores of pairs, given their senders and nodes. A sender's pairs are adjacent.
+        new_only: Leave out each sender's contacts.
+    """
+
+    view: Inspector
+    shortlist: Callable[[int, int], Array]
+    score: Callable[[Array, Array], Array]
+    new_only: bool = False
+
+    def one(
+        self, src: Id, k: int, among: Any = None, exclude: Any = None
+    ) -> list[tuple[Id, float]]:
+        """The best `k` with their scores, or all that are allowed if they are fewer."""
+        _check_count(k, "k")
+        [ranked] = _Request(self, [src], among, exclude).ranked([0], k)
+        names = map(self.view.name, ranked.nodes.tolist())
+        return list(zip(names, ranked.scores.tolist(), strict=True))
+
+    def many(
+        self, src: Any, k: int, among: Any = None, exclude: Any = None, exposure: int | None = None
+    ) -> Table:
+        """One list for each different id in `src`, as a table: src, rank from 1, dst, score.
+
+        `src=None` is every node that has sent. `exclude` is ids, or a table of src and dst.
+        `exposure` is the most lists that one destination may be in.
+        """
+        _check_count(k, "k")
+        names = self._senders() if src is None else _distinct(_ids(src=src))
+        request = _Request(self, names, among, exclude)
+        if exposure is None:
+            lists = list(request.ranked(range(len(names)), k))
+        else:
+            _check_count(exposure, "exposure", least=1)
+            lists = _capped(request, k, exposure)
+        sizes = np.array([len(ranked.nodes) for ranked in lists], np.int64)
+        nodes = np.concatenate([_NOBODY, *(ranked.nodes for ranked in lists)])
+        listed, places = np.unique(nodes, return_inverse=True)
+        return Table(
+            src=column(names).repeat(sizes),
+            rank=np.arange(len(nodes)) - (sizes.cumsum() - sizes).repeat(sizes) + 1,
+            dst=column(map(self.view.name, listed.tolist()))[places],
+            score=np.concatenate([np.empty(0), *(ranked.scores for ranked in lists)]),
+        )
+
+    def _senders(self) -> list[Id]:
+        has_sent = self.view.graph.nodes["sent"]["count"] > 0
+        return list(map(self.view.name, np.flatnonzero(has_sent).tolist()))
+
+
+class _Request:
+    """The senders of one call, by position, and the destinations that are open to each."""
+
+    def __init__(self, recommender: Recommender, names: list[Id], among: Any, exclude: Any) -> None:
+        self._recommender, self._view = recommender, recommender.view
+        self._graph = recommender.view.graph
+        self.senders: list[int] = self._view.numbers(names, "src").tolist()
+        self._among = None if among is None else self._known(_ids(among=among))
+        self._barred_for: dict[int, Array] = {}
+        self.is_closed = np.zeros(len(self._graph.nodes), np.bool_)  # to every sender
+        if isinstance(exclude, Mapping) or hasattr(exclude, "columns"):
+            self._bar_pairs(names, exclude)
+        elif exclude is not None:
+            self._bar_ids(_ids(exclude=exclude))
+        if self._among is not None:
+            self.is_closed |= ~np.isin(np.arange(len(self.is_closed)), self._among)
+
+    def ranked(self, positions: Any, depth: int, taken: Array = _NOBODY) -> Iterator[Ranked]:
+        """The best `depth` for each of these senders, but for the nodes `taken`."""
+        few_open = self._few_open()
+        batch, rows = [], 0
+        for position in positions:
+            nodes = self._candidates(position, depth, few_open, taken)
+            batch.append((self.senders[position], nodes))
+            if (rows := rows + len(nodes)) >= _BATCH_ROWS:
+                yield from self._best(batch, depth)
+                batch, rows = [], 0
+        yield from self._best(batch, depth)
+
+    def _few_open(self) -> Array | None:
+        """The open destinations, if they are few of all: a shortlist would hardly meet them."""
+        if not self.is_closed.any():
+            return None
+        pool = int(self._graph.totals["bipartite"][0])
+        everyone = self._graph.members[: self._graph.pools["size"][pool], pool]
+        nodes = everyone[~self.is_closed[everyone]]
+        is_narrow = self._among is not None or 2 * len(nodes) < len(everyone)
+        return np.sort(nodes) if is_narrow and len(nodes) <= _ALL_SCORED else None
+
+    def _candidates(self, position: int, depth: int, few_open: Array | None, taken: Array) -> Array:
+        sender = self.senders[position]
+        barred = np.concatenate([taken, self._barred_for.get(position, _NOBODY)])
+        if few_open is not None:
+            return np.setdiff1d(few_open, np.append(barred, self._never_for(sender)))
+        wanted = depth
+        while True:
+            listed = self._recommender.shortlist(sender, wanted)
+            nodes = listed[~self.is_closed[listed]]
+            nodes = nodes[~np.isin(nodes, barred)] if len(barred) else nodes
+            # A shortlist is made for its best `wanted`, of which only a share is left.
+            is_enough = len(nodes) >= depth and 2 * wanted * len(nodes) >= depth * len(listed)
+            if is_enough or len(listed) < wanted:
+                return nodes
+            wanted *= 4
+
+    def _never_for(self, sender: int) -> Array:
+        if sender == NONE:
+            return _NOBODY
+        if not self._recommender.new_only:
+            return _NOBODY if self._graph.totals["self_links"][0] else np.array([sender])
+        node = self._graph.nodes[sender]
+        return np.append(self._graph.adjacency[node["start"] :][: node["degree"]], sender)
+
+    def _best(self, batch: list[tuple[int, Array]], depth: int) -> Iterator[Ranked]:
+        if not batch:
+            return
+        senders, candidates = zip(*batch, strict=True)
+        sizes = list(map(len, candidates))
+        scores = self._recommender.score(np.repeat(senders, sizes), np.concatenate(candidates))
+        for nodes, own in zip(candidates, np.split(scores, np.cumsum(sizes)[:-1]), strict=True):
+            best = np.argsort(-own, kind="stable")[:depth]
+            yield Ranked(nodes[best], own[best])
+
+    def _known(self, ids: list[Id]) -> Array:
+        nodes = self._view.numbers(ids, "dst")
+        return nodes[nodes != NONE]
+
+    def _bar_ids(self, ids: list[Id]) -> None:
+        for id in ids:
+            is_pair = isinstance(id, tuple) and len(id) == 2 and self._view.number(id[0]) != NONE
+            if is_pair and self._view.number(id, "dst") == NONE:
+                raise ValueError(f"exclude holds the pair {id!r}: give a table of src and dst")
+        self.is_closed[self._known(ids)] = True
+
+    def _bar_pairs(self, names: list[Id], table: Any) -> None:
+        headings = list(getattr(table, "column_names", getattr(table, "columns", table)))
+        if "src" not in headings or "dst" not in headings:
+            raise ValueError(f"a table to exclude needs the columns src and dst, not {headings}")
+        src, dst = map(checks.id_list, checks.columns(src=table["src"], dst=table["dst"]))
+        nodes_of = defaultdict(list)
+        for text, node in zip(map(text_of, src), self._view.numbers(dst, "dst"), strict=True):
+            nodes_of[text].append(node)
+        for position, text in enumerate(map(text_of, names)):
+            if text in nodes_of:
+                self._barred_for[position] = np.array(nodes_of[text])
+
+
+def _capped(request: _Request, k: int, exposure: int) -> list[Ranked]:
+    """Give out places in the order of their scores. Who loses one moves on to their next best."""
+    everyone, depth = range(len(request.senders)), _RESERVE * k
+    reserves = list(request.ranked(everyone, depth))
+    may_deepen = [len(reserve.nodes) == depth for reserve in reserves]
+    chosen: list[dict[int, float]] = [{} for _ in everyone]
+    shown = np.zeros(len(request.is_closed), np.int64)
+    bids = [(-own.scores[0], position) for position, own in enumerate(reserves) if len(own.nodes)]
+    heapq.heapify(bids)
+    while bids:
+        _, position = heapq.heappop(bids)
+        (nodes, scores), own = reserves[position], chosen[position]
+        if not request.is_closed[node := int(nodes[0])]:
+            own[node] = scores[0]
+            shown[node] += 1
+            request.is_closed[node] = shown[node] == exposure
+        if len(own) == k:
+            continue
+        is_open = ~request.is_closed[nodes[1:]]
+        rest = Ranked(nodes[1:][is_open], scores[1:][is_open])
+        if not len(rest.nodes) and may_deepen[position]:
+            [rest] = request.ranked([position], depth, np.array(list(own), np.int32))
+            may_deepen[position] = len(rest.nodes) == depth
+        if len(rest.nodes):
+            reserves[position] = rest
+            heapq.heappush(bids, (-rest.scores[0], position))
+    return list(map(_best_first, chosen))
+
+
+def _best_first(scores: dict[int, float]) -> Ranked:
+    nodes = sorted(scores, key=lambda node: -scores[node])
+    return Ranked(np.array(nodes, np.int32), np.array([scores[node] for node in nodes]))
+
+
+def _ids(**named: Any) -> list[Id]:
+    return checks.id_list(*checks.columns(**named))
+
+
+def _distinct(ids: list[Id]) -> list[Id]:
+    first: dict[str, Id] = {}
+    for id in ids:
+        first.setdefault(text_of(id), id)
+    return list(first.values())
+
+
+def _check_count(count: Any, name: str, least: int = 0) -> None:
+    if not isinstance(count, int | np.integer) or count < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {count!r}")
