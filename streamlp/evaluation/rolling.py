@@ -7,14 +7,22 @@ import numpy as np
 
 from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.metrics import Floats
-from streamlp.evaluation.ranks import RANKED, RANKERS, rank_batch, rank_metrics, ranking_cost
+from streamlp.evaluation.ranks import RANKERS, Ranks, rank_batch, rank_metrics, ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
 
-SECONDS_PER_CANDIDATE = 2e-7
+SECONDS_PER_CANDIDATE = 2e-7  # a first guess, until rankings have been timed
+TIMED_RANKINGS = 8  # their cost is averaged over about this many
 PACE_MESSAGES = 100  # the stream's pace is averaged over about this many
 LONGEST_CREDIT = 1.0  # seconds: a quiet night does not pay for a slow morning
+
+# What the figures need of a ranked message. A service keeps a window of these for each graph.
+_PER_RANKER = (np.float32, (len(RANKERS),))
+_KEPT = [("is_new_link", np.bool_), ("rank", *_PER_RANKER), ("new_link_rank", *_PER_RANKER)]
+_WIDE = [(name, np.float64 if shape else kind, *shape) for name, kind, *shape in _KEPT]
+_NO_RANKS = np.empty(0, _KEPT)
+_random = np.random.default_rng()
 
 
 class RollingQuality:
@@ -29,27 +37,44 @@ class RollingQuality:
         self.window = window
         self.time_share = time_share
         self.n_ranked = 0
-        self._ranks = np.empty(0, RANKED)
-        self._random = np.random.default_rng()
+        self._ranks = _NO_RANKS
+        self._summary: tuple[int, dict[str, Any]] | None = None  # with `n_ranked` at the time
+        self._seconds_per_candidate = SECONDS_PER_CANDIDATE
         self._last_call = perf_counter()
         self._seconds_per_message = 0.0
 
     def process(self, model: LinkPredictor, batch: Messages) -> Floats:
         """Call this in place of `model.process_many(*batch)`. It returns the same scores."""
-        seconds_per_ranking = (
-            ranking_cost(model, model.n_nodes + batch.size) * SECONDS_PER_CANDIDATE
-        )
-        picks, draws = self._random.random((2, batch.size))
-        wanted = picks < self.time_share * self._pace(batch.size) / seconds_per_ranking
+        cost = ranking_cost(model, model.n_nodes + batch.size)
+        picks, draws = _random.random((2, batch.size))
+        allowed = self.time_share * self._pace(batch.size)
+        wanted = picks < allowed / (cost * self._seconds_per_candidate)
         if not wanted.any():
             return model.process_many(*batch)
 
         scores: list[Floats] = []
         watcher = Watcher(on_scores=lambda _, batch_scores: scores.append(batch_scores))
-        ranks = rank_batch(model, batch, wanted, draws, watcher)
-        self._ranks = np.concatenate([self._ranks, ranks])[-self.window :]
-        self.n_ranked += len(ranks)
-        return scores[0]
+        times, done = np.maximum.accumulate(np.maximum(batch.time, model.clock)), 0
+        for time in np.unique(times[wanted]):
+            rows = slice(times.searchsorted(time, "left"), times.searchsorted(time, "right"))
+            if done < rows.start:
+                scores.append(model.process_many(*batch.take(slice(done, rows.start))))
+            began, done = perf_counter(), int(rows.stop)
+            ranks = rank_batch(model, batch.take(rows), wanted[rows], draws[rows], watcher)
+            self._note(ranks, (perf_counter() - began) / cost)
+        if done < batch.size:
+            scores.append(model.process_many(*batch.take(slice(done, None))))
+        return np.concatenate(scores)
+
+    def _note(self, ranks: Ranks, seconds_per_candidate: float) -> None:
+        """The time includes waiting for other threads, which in a busy service is most of it."""
+        if len(ranks):
+            # One stall, such as a suspended process, must not end the sampling.
+            timed = min(seconds_per_candidate / len(ranks), 10 * self._seconds_per_candidate)
+            self._seconds_per_candidate += (timed - self._seconds_per_candidate) / TIMED_RANKINGS
+            kept = ranks[[str(name) for name, *_ in _KEPT]].astype(_KEPT)
+            self._ranks = np.concatenate([self._ranks, kept])[-self.window :]
+            self.n_ranked += len(ranks)
 
     def _pace(self, n_messages: int) -> float:
         """Recent seconds per message.
@@ -69,6 +94,12 @@ class RollingQuality:
         {"scored": how many messages they cover, "metrics": {"mrr": ..., "hits_at_10": ...,
         "new_link_mrr": ..., ...}, "rivals": {"recent_contact": {"mrr": ..., ...}, ...}}
         """
-        ranks = self._ranks
-        rivals = {ranker: rank_metrics(ranks, ranker) for ranker in RANKERS}
-        return json_ready({"scored": len(ranks), "metrics": rivals.pop(MODEL), "rivals": rivals})
+        if self._summary is None or self._summary[0] != self.n_ranked:
+            self._summary = self.n_ranked, _figures(self._ranks)
+        return self._summary[1]
+
+
+def _figures(kept: Ranks) -> dict[str, Any]:
+    ranks = kept.astype(_WIDE)
+    rivals = {ranker: rank_metrics(ranks, ranker) for ranker in RANKERS}
+    return json_ready({"scored": len(ranks), "metrics": rivals.pop(MODEL), "rivals": rivals})

@@ -7,7 +7,7 @@ import pytest
 
 from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import RollingQuality, rolling
-from streamlp.evaluation.ranks import rank_metrics
+from streamlp.evaluation.ranks import rank_batch, rank_metrics
 from streamlp.simulation import simulate
 from streamlp.stream.messages import Messages
 
@@ -35,15 +35,26 @@ def test_its_figures_are_the_next_protocols_over_the_window(tying_stream):
     assert summary["rivals"]["recent_contact"] == rank_metrics(latest, "recent_contact")
 
 
-def test_it_ranks_fewer_messages_of_a_faster_stream_or_a_larger_graph(monkeypatch):
-    def n_ranked(n_nodes, seconds_per_batch):
-        clock = iter(np.arange(1000) * seconds_per_batch)
-        monkeypatch.setattr(rolling, "perf_counter", lambda: next(clock))
-        quality = RollingQuality()
-        process(quality, simulate(30_000, n_nodes), 1000)
-        return quality.n_ranked
+def test_ranking_keeps_to_its_share_of_the_time_however_slow_it_is(monkeypatch):
+    def share(seconds_per_ranking):
+        clock = [0.0]
 
-    assert n_ranked(50, 0.5) > 2.5 * max(n_ranked(50, 0.05), n_ranked(30_000, 0.5))
+        def slow_ranking(*arguments):
+            ranks = rank_batch(*arguments)
+            clock[0] += seconds_per_ranking * len(ranks)
+            return ranks
+
+        monkeypatch.setattr(rolling, "perf_counter", lambda: clock[0])
+        monkeypatch.setattr(rolling, "rank_batch", slow_ranking)
+        monkeypatch.setattr(rolling, "_random", np.random.default_rng(0))
+        quality, model, messages = RollingQuality(), LinkPredictor(), simulate(20_000, 50)
+        for start in range(0, messages.size, 100):
+            clock[0] += 0.25
+            quality.process(model, messages.take(slice(start, start + 100)))
+        return quality.n_ranked * seconds_per_ranking / clock[0]
+
+    assert 0.02 < share(0.003) < 0.045
+    assert 0.02 < share(0.01) < 0.045
 
 
 def test_it_holds_no_ids_and_starts_with_no_figures():

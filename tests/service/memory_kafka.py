@@ -167,6 +167,9 @@ class Producer:
             record = self._kafka.append(place, value, key, self._transaction)
         return SimpleNamespace(succeeded=lambda: True, get=lambda: record)
 
+    def send_many(self, topic, values, key, partition):
+        return [self.send(topic, value, key, partition=partition) for value in values]
+
     def send_offsets_to_transaction(self, offsets, group):
         self._refuse_if_fenced()
 

@@ -9,7 +9,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, errors
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition, errors
 from kafka.net import KafkaNetClient
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ class KafkaCluster:
         }
         return KafkaConsumer(**self._settings() | safe | settings)
 
-    def producer(self, **settings: Any) -> KafkaProducer:
+    def producer(self, **settings: Any) -> "BulkProducer":
         batched = {
             "allow_auto_create_topics": False,
             "batch_size": 256 * 1024,
@@ -63,7 +63,7 @@ class KafkaCluster:
             "metrics_enabled": False,
             "kafka_client": _RetryingClient,
         }
-        return KafkaProducer(**self._settings() | batched | settings)
+        return BulkProducer(**self._settings() | batched | settings)
 
     def _settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {
@@ -110,6 +110,23 @@ class KafkaCluster:
         if self.ca_file:
             return f"is not vouched for by {self.ca_file}: that must hold its CA, up to the root"
         return "is not trusted; see --ca-file"
+
+
+class BulkProducer(KafkaProducer):
+    def send_many(
+        self, topic: str, values: list[bytes], key: bytes | None, partition: int
+    ) -> list[Any]:
+        """`send` for each value, of which there is at least one. Call `flush` afterwards.
+
+        Over half of a `send` goes on checking the topic, the partition and the transaction. So
+        only the first record takes that way, and the others join it in the client's queue. That
+        queue is no documented interface either: see `_RetryingClient`.
+        """
+        first = self.send(topic, values[0], key, partition=partition)
+        if first.failed():
+            return [first]
+        place, append = TopicPartition(topic, partition), self._accumulator.append
+        return [first, *(append(place, None, key, value, ())[0] for value in values[1:])]
 
 
 class _RetryingClient(KafkaNetClient):

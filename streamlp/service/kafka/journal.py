@@ -92,10 +92,8 @@ class Journal:
         }
         try:
             producer.begin_transaction()
-            sent = [
-                producer.send(topic, value, key, partition=partition)
-                for topic, partition, key, value in outputs + self._pieces(entry)
-            ]
+            outputs = outputs + self._pieces(entry)
+            sent = [record for output in outputs for record in producer.send_many(*output)]
             if offsets:  # only for tools that watch a group's lag: recovery goes by the journal
                 producer.send_offsets_to_transaction(offsets, self._topics.group)
             producer.flush()
@@ -114,8 +112,9 @@ class Journal:
     def _pieces(self, entry: JournalEntry) -> list[Output]:
         (topic, shard), stored = self._place, msgspec.json.encode(pack(entry))
         starts = range(0, len(stored), _PIECE)
-        pieces = [Output(topic, shard, None, stored[at : at + _PIECE]) for at in starts]
-        return [*pieces[:-1], pieces[-1]._replace(key=_LAST_PIECE)]
+        *pieces, last = (stored[at : at + _PIECE] for at in starts)
+        firsts = [Output(topic, pieces, None, shard)] if pieces else []
+        return [*firsts, Output(topic, [last], _LAST_PIECE, shard)]
 
 
 def first_entry(prober: Consumer, topics: Topics, shard: int, saved: Checkpoint | None) -> int:

@@ -1,5 +1,7 @@
 """The records that the service writes."""
 
+from collections import defaultdict
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,10 +14,12 @@ _encode = msgspec.json.Encoder().encode
 
 
 class Output(NamedTuple):
+    """Records with one key, for one partition."""
+
     topic: str
-    partition: int
+    values: list[bytes]
     key: bytes | None
-    value: bytes
+    partition: int
 
 
 class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
@@ -39,18 +43,16 @@ class Outlet(NamedTuple):
     partitions: int
 
     def predictions(self, graph: str, messages: list[Message], verdicts: Verdicts) -> list[Output]:
+        times, partitions, offsets, indices, src, dst, _, stated = zip(*messages, strict=True)
+        given = [time if own is None else own for time, own in zip(times, stated, strict=True)]
+        scores, surprises, alerts, tops = verdicts
+        fields = (src, dst, given, scores, surprises, alerts, partitions, offsets, indices)
+        values = map(_encode, map(Prediction, *fields, repeat(graph), tops))
+        groups, count = defaultdict(list), self.partitions
+        for partition, value in zip(partitions, values, strict=True):
+            groups[partition % count].append(value)
         key = graph.encode() or None
-        outputs = []
-        for message, score, surprise, alert, top in zip(messages, *verdicts, strict=True):
-            time, partition, offset, index, src, dst, _, stated = message
-            time = time if stated is None else stated
-            prediction = Prediction(
-                src, dst, time, score, surprise, alert, partition, offset, index, graph, top
-            )
-            outputs.append(
-                Output(self.topic, partition % self.partitions, key, _encode(prediction))
-            )
-        return outputs
+        return [Output(self.topic, group, key, partition) for partition, group in groups.items()]
 
     def dead_letter(self, record: Any, cause: str) -> Output:
         start = record.value and record.value[:_QUOTED].decode(errors="backslashreplace")
@@ -61,4 +63,4 @@ class Outlet(NamedTuple):
             "cause": cause,
             "value": start or None,
         }
-        return Output(self.topic, record.partition % self.partitions, None, _encode(letter))
+        return Output(self.topic, [_encode(letter)], None, record.partition % self.partitions)

@@ -73,11 +73,9 @@ class RecordFormat:
         except RecursionError:
             raise ValueError("the JSON is nested too deeply") from None
 
-        time = (
-            record.timestamp / 1000
-            if self.time is None
-            else parse_time(fields.time, self.time_unit)
-        )
+        time = record.timestamp / 1000 if self.time is None else fields.time
+        if self.time is not None and (type(time) is str or self.time_unit != "s"):
+            time = parse_time(time, self.time_unit)
         if time > now + self.future_margin:
             raise ValueError(
                 f"the time, {time:.0f} s, is more than {self.future_margin:g} s ahead of the clock:"
@@ -88,4 +86,4 @@ class RecordFormat:
         graph = ONLY_GRAPH if self.graph is None else str(fields.graph)
         src, dst, weight = fields.src, fields.dst, fields.weight or 1.0
         message = Message(time, record.partition, record.offset, None, src, dst, weight)
-        return graph, per_recipient(message)
+        return graph, per_recipient(message) if type(dst) is list else [message]

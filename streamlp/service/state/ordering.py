@@ -13,7 +13,7 @@ from streamlp.service.state.messages import Message
 from streamlp.service.state.redating import Move
 from streamlp.service.state.skew import LEAST_SKEW, Skew
 
-_partition = attrgetter("partition")
+_partition, _time = attrgetter("partition"), attrgetter("time")
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class ReorderBuffer:
         self._messages.update(messages)
         self._held.update(map(_partition, messages))
         for partition, run in groupby(messages, _partition):
-            self._newest[partition] = max(max(run).time, self._newest[partition])
+            self._newest[partition] = max(max(map(_time, run)), self._newest[partition])
             self._heard[partition] = now
 
     def move(self, moves: list[Move]) -> None:

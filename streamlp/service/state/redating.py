@@ -13,12 +13,15 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from streamlp.service.state.messages import Message
 from streamlp.service.state.throttle import Throttle
 from streamlp.stream.clock import REMEMBERED, Clock, Rewind
 
 log = logging.getLogger(__name__)
 
+_FEW = 32  # records, which the clock takes faster one by one
 _Dated = list[tuple[float, int]]  # the time and the offset of records, sorted
 
 
@@ -53,10 +56,16 @@ class Redating:
                 messages = sorted(held, key=attrgetter("offset")) + arrived
             clock = self._clocks[partition]
             records = {m.offset: m.time for m in messages if m.partition == partition}
-            for offset, time in records.items():
-                if rewind := clock.advance(time):
-                    moves += self._moved_back(partition, rewind)
-                insort(waiting, (time, offset))
+            times = list(records.values())
+            if len(times) > _FEW and times[0] >= clock.now and times == sorted(times):
+                clock.advance_many(np.array(times))  # which nothing can rewind
+                waiting += zip(times, records, strict=True)
+                waiting.sort()
+            else:
+                for offset, time in records.items():
+                    if rewind := clock.advance(time):
+                        moves += self._moved_back(partition, rewind)
+                    insort(waiting, (time, offset))
             # Where dates were wrong of late, a fresh leap is likelier another than a real gap.
             is_suspect = clock.n_early and clock.n_punctual - clock.punctual_before_run < REMEMBERED
             self.trusted[partition] = clock.trusted(clock.now) if is_suspect else math.inf
