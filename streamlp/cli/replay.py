@@ -17,8 +17,8 @@ from streamlp.cli.options.shared import in_panel
 def replay(
     *,
     file: Annotated[
-        str | None,
-        Argument(metavar="[FILE]", help=SOURCE_HELP, show_default="a simulated community"),
+        list[str] | None,
+        Argument(metavar="[FILE]...", help=SOURCE_HELP, show_default="a simulated community"),
     ] = None,
     as_json: Annotated[bool, in_panel("Output", "Print one JSON object.", "--json")] = False,
     report: Annotated[

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from streamlp.alerts import AlertBudget
-from streamlp.cli.options.reading import Reading, open_log
+from streamlp.cli.options.reading import Reading, open_log, short_name
 from streamlp.io.reading import MessageLog, read_log
+from streamlp.io.reading.finding import is_among
 from streamlp.io.reading.options import option
 from streamlp.io.writing import STANDARD_OUTPUT, check_writable, table_format
 from streamlp.model.ids import Id
@@ -27,13 +28,13 @@ class Outputs:
     def need_scores(self) -> bool:
         return bool(self.report or self.predictions) or self.alert_share is not None
 
-    def check(self, file: str | None, resume: Path | None = None) -> None:
+    def check(self, file: list[str] | None, resume: Path | None = None) -> None:
         if self.alert_share is not None:
             AlertBudget(self.alert_share)
         if self.predictions:
             table_format(self.predictions)
-        taken = {Path(file).resolve(): "the log"} if file else {}
         paths = {"--save": self.save, "--report": self.report, "--predictions": self.predictions}
+        taken = {p.resolve(): "the log" for p in paths.values() if p and is_among(p, file or [])}
         for flag, path in paths.items():
             if path == STANDARD_OUTPUT:
                 raise ValueError(f"{flag} needs a file: standard output carries the results")
@@ -52,7 +53,7 @@ class Outputs:
 class Start:
     """Where the messages and the model come from. `settings` are those that the user gave."""
 
-    file: str | None
+    file: list[str] | None
     reading: Reading
     settings: dict[str, Any]
     resume: Path | None = None
@@ -63,7 +64,7 @@ class Start:
     def name(self) -> str:
         if self.file is None:
             return "A simulated community"
-        return "Standard input" if self.file == "-" else Path(self.file).resolve().name
+        return "Standard input" if self.file == ["-"] else short_name(self.file)
 
     def open(self) -> tuple[LinkPredictor, MessageLog]:
         model, log = self._model(), self._log()

@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import rich.table
 from rich.text import Text
 
 from streamlp.cli.display import command_line, plain_console, plain_table, print_json
-from streamlp.cli.options.reading import Reading, open_log
+from streamlp.cli.options.reading import Reading, open_log, short_name
 from streamlp.cli.options.shared import StudyRun
 from streamlp.cli.progress import with_progress
 from streamlp.cli.replaying import Outputs
@@ -38,7 +37,7 @@ def run_study(
         log = open_log(run.file, reading)
         findings = study(log, mapper=with_progress(pool.map), seed=run.seed, **options)
 
-    name = "standard input" if run.file == "-" else Path(run.file).resolve().name
+    name = short_name(run.file)
     if run.as_json:
         print_json({"source": name} | findings.as_dict())
     else:

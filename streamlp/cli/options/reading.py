@@ -3,6 +3,7 @@
 import functools
 import inspect
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,10 +17,13 @@ if TYPE_CHECKING:
 Reading = dict[str, Any]  # keywords for `read_log`: only those that the user gave
 
 SOURCE_HELP = (
-    "A CSV, TSV, edge list, JSON Lines, Parquet or mbox file, a folder of mail, - for standard "
-    "input, or a public stream: collegemsg, email-eu-core, mathoverflow, askubuntu-answers."
+    "Files, folders or patterns: CSV, TSV, edge lists, JSON, Parquet, .xlsx, mail or a Slack "
+    "export, packed or not. Or - for standard input, or a public stream: collegemsg, "
+    "email-eu-core, mathoverflow, askubuntu-answers."
 )
-Source = Annotated[str, typer.Argument(metavar="FILE", help=SOURCE_HELP, show_default=False)]
+Source = Annotated[
+    list[str], typer.Argument(metavar="FILE...", help=SOURCE_HELP, show_default=False)
+]
 
 
 def _option(name: str, metavar: str, text: str) -> inspect.Parameter:
@@ -63,6 +67,13 @@ def with_reading_options(command: Command) -> Command:
             on_command_line.reset(before)
 
     return option_group("reading", dict, _OPTIONS)(run)
+
+
+def short_name(files: list[str]) -> str:
+    """For a title: without the folders."""
+    from streamlp.io.reading import source_name
+
+    return source_name([name if name == "-" else Path(name).resolve().name for name in files])
 
 
 def open_log(source: Any, reading: Reading) -> "MessageLog":

@@ -28,24 +28,26 @@ _THINGS = _with_endings(
 _OTHER_THINGS = _with_endings(
     "post thread topic question store place app ad project tag channel group"
 )
-# Compared without case, spaces or punctuation. A role's second list counts only where no heading
-# is in its first.
+# Compared without case, spaces or punctuation. A role's later lists count only where no heading is
+# in an earlier one.
 _USUAL_HEADINGS = {
     "src": (
         "src source from sender srcid sourceid fromid senderid srcnode sourcenode fromnode "
-        "fromnodeid fromuser fromuserid fromaddress senderaddress fromemail senderemail caller",
+        "fromnodeid fromuser fromuserid fromaddress senderaddress fromemail senderemail caller "
+        "idorigh",
         "u user userid author node1 user1",
     ),
     "dst": (
         "dst dest destination target to recipient recipients receiver dstid destinationid targetid "
         "toid recipientid receiverid dstnode targetnode tonode tonodeid touser touserid toaddress "
-        "recipientaddress toemail recipientemail callee",
+        "recipientaddress toemail recipientemail callee idresph",
         "i v item itemid node2 user2",
     ),
     "time": (
         "time timestamp ts date datetime sent sentat senttime sentdate datesent eventtime "
         "unixtime unixts epoch",
         "t created createdat createdutc when year",
+        "received receivedat receivedtime datereceived",
     ),
     "weight": ("weight",),
 }
@@ -61,6 +63,10 @@ class Columns:
     positions: dict[str, list[int]]
     description: str
     two_kinds: str = ""  # the headings of src and dst, if one names people and the other things
+
+    @property
+    def are_named(self) -> bool:
+        return not self.description.startswith("columns ")
 
     def select(self, ids: Sequence[str], values: Sequence[str]) -> str:
         """SQL for the five roles, given SQL for each column as an id and as a time or weight."""

@@ -6,50 +6,40 @@ quoting first, into a scratch file that has each row on its original line, and D
 """
 
 import csv
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
 from typing import TextIO
 
-from streamlp.io.reading.layout import SEPARATORS, Layout, find_layout, split
-from streamlp.io.reading.workspace import (
-    LONGEST_ROW,
-    SAMPLE_ROWS,
-    RawRows,
-    Workspace,
-    literal,
-    numbered_lines,
-)
+from streamlp.io.reading.layout import SEPARATORS, Layout, split
+from streamlp.io.reading.part_layouts import part_layouts, text_lines
+from streamlp.io.reading.parts import Part, joined_lines
+from streamlp.io.reading.workspace import LONGEST_ROW, RawRows, Workspace, literal
 
 # ASCII's own separators stand in the scratch file for a field's end, and a line break inside one.
-_FIELD_END, _LINE_BREAK, _OPEN_QUOTE = "\x1f", "\x1e", "\x1d"
+_FIELD_END, LINE_BREAK, _OPEN_QUOTE = "\x1f", "\x1e", "\x1d"
 _CHUNK = 2**20
 
 
-def delimited_rows(work: Workspace, text: TextIO) -> RawRows:
+def delimited_rows(work: Workspace, parts: Sequence[Part]) -> Iterator[RawRows]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
-    layout = find_layout(list(islice(_lines(text), SAMPLE_ROWS)), work.options)
-    text.seek(0)
-    scratch = work.folder / "fields"
-    with scratch.open("w", encoding="utf-8", newline="\n") as out:
-        out.writelines("\n" for _ in islice(text, layout.header_line))
-        for chunk in _unquoted(text, layout):
-            out.write(chunk.replace("\0", ""))
+    layouts = part_layouts(work, parts)
 
-    header = f"header on line {layout.header_line}" if layout.header_line else "no header"
-    kind = f"{SEPARATORS[layout.separator]}-separated, {header}"
-    return layout.columns.rows(_query(numbered_lines(scratch), layout), kind)
+    def chunks(part: Part) -> Iterator[str]:
+        with part.text(work.options.encoding) as text:
+            yield from ("\n" for _ in islice(text, layouts[part].header_line))
+            yield from (chunk.replace("\0", "") for chunk in _unquoted(text, layouts[part]))
 
-
-def _lines(text: TextIO) -> Iterator[str]:
-    while line := text.readline(LONGEST_ROW):
-        if len(line) == LONGEST_ROW:
-            raise ValueError(f"a line is longer than the limit of {LONGEST_ROW // 2**20} MiB")
-        yield line
+    for (layout, is_sheet), run in groupby(layouts, lambda part: (layouts[part], part.is_sheet)):
+        unit = "row" if is_sheet else "line"
+        lines, place = joined_lines(work, list(run), chunks, unit)
+        kind = "a worksheet" if is_sheet else f"{SEPARATORS[layout.separator]}-separated"
+        header = f"header on {unit} {layout.header_line}" if layout.header_line else "no header"
+        yield layout.columns.rows(_query(lines, layout), f"{kind}, {header}", place=place)
 
 
 def _unquoted(text: TextIO, layout: Layout) -> Iterator[str]:
     separator = layout.separator
-    while chunk := text.read(_CHUNK) + next(_lines(text), ""):
+    while chunk := text.read(_CHUNK) + next(text_lines(text), ""):
         if '"' in chunk:
             yield "".join(_unquoted_rows(chunk.removesuffix("\n").split("\n"), text, layout))
         else:
@@ -62,7 +52,7 @@ def _unquoted_rows(lines: list[str], rest: TextIO, layout: Layout) -> Iterator[s
 
     def following(start: int) -> Iterator[str]:
         yield from map(lines.__getitem__, range(start, len(lines)))
-        for line in _lines(rest):
+        for line in text_lines(rest):
             lines.append(line.removesuffix("\n"))
             yield lines[-1]
 
@@ -75,7 +65,7 @@ def _unquoted_rows(lines: list[str], rest: TextIO, layout: Layout) -> Iterator[s
                 span = start + reader.line_num - done
                 if span > 1 and all(_is_whole_tsv(line, layout) for line in lines[done : done + 2]):
                     raise csv.Error  # a quote that is mere text has swallowed the next rows
-                yield _FIELD_END.join(row).replace("\n", _LINE_BREAK) + "\n" * span
+                yield _FIELD_END.join(row).replace("\n", LINE_BREAK) + "\n" * span
                 done += span
                 if done == len(lines):
                     return
@@ -108,8 +98,11 @@ def _query(lines: str, layout: Layout) -> str:
     values = cells
     if layout.separator == ";":  # which is used where the comma is the decimal mark
         values = [f"regexp_replace({cell}, '^( *\\d+),(\\d+ *)$', '\\1.\\2')" for cell in cells]
-    misfit = f"""(len(fields) < {layout.least_width} or len(fields) > {layout.width}
-        and trim(array_to_string(fields[{layout.width + 1}:], '')) != '')"""
+    surplus = f"""len(fields) > {layout.width}
+        and trim(array_to_string(fields[{layout.width + 1}:], '')) != ''"""
+    misfit = (
+        f"(len(fields) < {layout.least_width} or {'false' if layout.is_open_ended else surplus})"
+    )
     blank = f"[\\s{_FIELD_END}]"
     # "#general" is an id, but in an edge list "#3 4 17" is a row commented out.
     comment = f"{blank}*[#%]+[0-9]*({blank}|$)" if layout.separator == " " else " *[#%]+( |$)"

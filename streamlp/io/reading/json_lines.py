@@ -5,48 +5,112 @@ DuckDB's own JSON Lines reader does not count blank lines, and keeps no text of 
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
-from typing import Any, TextIO
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from streamlp.io.reading.columns import Columns, choose_columns, in_order
-from streamlp.io.reading.options import option
+from streamlp.io.reading.options import Options, option
+from streamlp.io.reading.parts import Part, joined_lines
 from streamlp.io.reading.workspace import SAMPLE_ROWS, RawRows, Workspace, literal, numbered_lines
 
 # JSON does not tell 1.0 from 1, until floats are too coarse for that. NaN is how Python writes a
 # missing value.
 _MACROS = """
-    create macro json_id(value) as case
+    create or replace macro json_id(value) as case
         when starts_with(value, '"') then value ->> '$'
         when regexp_matches(value, '^-?\\de\\d') then replace(value, 'e', 'e+')
         when value::varchar not in ('null', 'NaN')
             then regexp_replace(value, '^(-?[0-8]?\\d{1,15})\\.0$', '\\1') end;
-    create macro json_ids(value) as
+    create or replace macro json_ids(value) as
         if(starts_with(value, '['), [json_id(id) for id in value::json[]], [json_id(value)]);
-    create macro nested(value) as starts_with(value, '{') or starts_with(value, '[')"""
+    create or replace macro nested(value) as starts_with(value, '{') or starts_with(value, '[')"""
 
 
-def json_rows(work: Workspace, text: TextIO, is_array: bool) -> RawRows:
-    scratch = work.folder / "json"
-    with scratch.open("w", encoding="utf-8", newline="\n") as out:
-        shutil.copyfileobj(text, out, 2**20)
-    if not is_array:
-        return _rows(work, numbered_lines(scratch), "JSON Lines", "line")
-    items = f"read_json_objects({literal(scratch)}, format = 'array')"
-    query = f"select row_number() over () as line, json::varchar as text from {items}"
-    return _rows(work, query, "a JSON array", "record")
+def json_rows(work: Workspace, parts: Sequence[Part]) -> Iterator[RawRows]:
+    def chunks(part: Part) -> Iterator[str]:
+        with part.text(work.options.encoding) as text:
+            yield from iter(partial(text.read, 2**20), "")
+
+    return _runs(work, parts, chunks, "JSON Lines", "line")
+
+
+def array_rows(work: Workspace, parts: Sequence[Part]) -> Iterator[RawRows]:
+    scratch = work.new_file()
+
+    def chunks(part: Part) -> Iterator[str]:
+        with part.text(work.options.encoding) as text, scratch.open("w", encoding="utf-8") as out:
+            shutil.copyfileobj(text, out, 2**20)
+        work.db.execute(f"""select replace(json, chr(10), ' ') || chr(10)
+            from read_json_objects({literal(scratch)}, format = 'array')""")
+        while records := work.db.fetchmany(SAMPLE_ROWS):
+            yield "".join(record for (record,) in records)
+
+    return _runs(work, parts, chunks, "a JSON array", "record")
+
+
+def _runs(
+    work: Workspace,
+    parts: Sequence[Part],
+    chunks: Callable[[Part], Iterator[str]],
+    kind: str,
+    unit: str,
+) -> Iterator[RawRows]:
+    """A part starts a new run if its first record has other names for the fields in use."""
+    runs, before = list[list[Part]](), None
+    for part in parts:
+        names = _names_in_use(work, part) or before
+        if not runs or (before and names != before):
+            runs.append([])
+        runs[-1].append(part)
+        before = names
+    for run in runs:
+        lines, place = joined_lines(work, run, chunks, unit)
+        with run[0].named_in_errors():
+            rows = _rows(work, lines, kind)
+        yield replace(rows, place=place)
+
+
+def _names_in_use(work: Workspace, part: Part) -> str | None:
+    with part.text(work.options.encoding) as text, suppress(ValueError, RecursionError):
+        record, _ = json.JSONDecoder().raw_decode(text.read(2**16).lstrip("[ \t\n"))
+        if not isinstance(record, dict):
+            return "none"
+        fields = {".".join(key): value for key, value in _fields(record)}
+        headings = sorted(fields) if not work.options.order else list(fields)
+        columns = choose_columns(headings, [[fields[name] for name in headings]], work.options)
+        return repr([[headings[at] for at in found] for found in columns.positions.values()])
+    return None
+
+
+def message_rows(
+    work: Workspace,
+    messages: Sequence[tuple[Any, list[str], Any]],
+    places: Sequence[tuple[int, str]],
+    description: str,
+    addressee: str,
+) -> RawRows:
+    """For a source that has no columns, such as mail: each (src, dst, time), and where it is."""
+    if work.options.named or work.options.order:
+        raise ValueError(f"{description.partition(',')[0]} has no columns to name")
+    if not messages:
+        raise ValueError(f"no messages in {description}")
+    query = iterable_rows(replace(work, options=Options()), messages).query
+    return RawRows(query, f"{description}; a message for each {addressee}", lambda n: places[n - 1])
 
 
 def iterable_rows(work: Workspace, items: Iterable[Any], kind: str = "rows") -> RawRows:
-    scratch = work.folder / "json"
+    scratch = work.new_file()
     encode = json.JSONEncoder(default=_plain).encode
     with scratch.open("w", encoding="ascii", newline="\n") as out:
         for item in items:
             out.write(encode(item._asdict() if hasattr(item, "_asdict") else item) + "\n")
-    return _rows(work, numbered_lines(scratch), kind, "row", is_typed=True)
+    return _rows(work, numbered_lines(scratch), kind, is_typed=True)
 
 
 def _plain(value: Any) -> Any:
@@ -67,7 +131,7 @@ def _plain(value: Any) -> Any:
     return list(value) if isinstance(value, Iterable) else str(value)
 
 
-def _rows(work: Workspace, lines: str, kind: str, unit: str, is_typed: bool = False) -> RawRows:
+def _rows(work: Workspace, lines: str, kind: str, is_typed: bool = False) -> RawRows:
     lines = f"select * from ({lines}) where text[1] = '{{' or trim(text, ' \t') != ''"
     pointers, columns = _columns(work, lines)
     if "weight" not in columns.positions and "/weight" not in pointers and not work.options.order:
@@ -96,7 +160,7 @@ def _rows(work: Workspace, lines: str, kind: str, unit: str, is_typed: bool = Fa
     # Ids from a text file are text, as they are in CSV.
     ends = ("src", "dst") if is_typed else ()
     integers = [e for e in ends if _are_numbers(work, lines, pointers[columns.positions[e][0]])]
-    return columns.rows(query, kind, place=f"{unit} {{}}".format, integers=integers)
+    return columns.rows(query, kind, integers=integers)
 
 
 def _are_numbers(work: Workspace, lines: str, pointer: str) -> bool:

@@ -7,17 +7,21 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from streamlp.io.reading.columns import Columns, choose_columns, in_order, is_clock, roles_named
 from streamlp.io.reading.options import Options, option
+from streamlp.stream.messages import REQUIRED_FIELDS
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # lines
 _COMMENT_MARKS = ("#", "%")
 _KONECT = re.compile(r"% *(sym|asym|bip)\b")
+_ZEEK_HEADER = "#fields"
+_JODIE_REST = "comma_separated_list_of_features"  # one heading for any number of fields
 _DATE = re.compile(r"^\d{1,4}([-/.])\w{1,3}\1\d{1,4}($|[ T])|(^| )\d\d?:\d\d(:\d\d)?($|[ .+Z-])")
+_NUMBER = re.compile(r"(?<!\w)\d")
 _EPOCH = re.compile(r"^1\d{9}(\d{3}){0,3}(\.\d*)?$")
 
 Table = dict[int, list[str]]  # the cells of each line that is not blank, by its number
@@ -26,10 +30,20 @@ Table = dict[int, list[str]]  # the cells of each line that is not blank, by its
 @dataclass(frozen=True)
 class Layout:
     separator: str
-    header_line: int  # 0 if there is none
+    header_line: int = field(compare=False)  # 0 if there is none
     width: int  # a row's fields after this many must be empty
     least_width: int
     columns: Columns
+    is_open_ended: bool = False  # then any fields may follow
+
+    def fits(self, line: str) -> bool:
+        """Whether the line is plainly a message, and so no title, comment or header."""
+        row = _table([line], self.separator).get(1, [])
+        if not self.least_width <= len(row) <= self.width or row[0].startswith(_COMMENT_MARKS):
+            return False
+        used = (self.columns.positions[role][0] for role in REQUIRED_FIELDS)
+        src, dst, time = (row[at] if at < len(row) else "" for at in used)
+        return bool(src and dst and _NUMBER.search(time))
 
 
 def split(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
@@ -39,21 +53,25 @@ def split(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def find_layout(lines: list[str], options: Options) -> Layout:
-    tables = {separator: _table(lines, separator) for separator in SEPARATORS}
+def find_layout(lines: list[str], options: Options, separators: Iterable[str]) -> Layout | None:
+    """None if there is neither a header nor a row."""
+    tables = {separator: _table(lines, separator) for separator in separators}
     separator, header_line = _known_header(tables, options) or (_separator(tables), 0)
     table = tables[separator]
     body = _body(table, header_line)
-    if not body:
-        raise ValueError("no messages")
-    width = usual = _usual_width(body.values())
+    if not body and not header_line:
+        return None
+    width = usual = _usual_width(body.values()) or len(_uncommented(table[header_line]))
     if not header_line and not _KONECT.match(lines[0]):
         header_line = _other_header(body, width, options)
     header = _uncommented(table.get(header_line, []))
     sample = [row for row in _body(table, header_line).values() if len(row) == width]
+    is_open_ended = header[-1:] == [_JODIE_REST]
 
     if options.order:
         columns = in_order(options.order, width)
+    elif is_open_ended:
+        columns, width = choose_columns(header, sample, options), len(header) - 1
     elif header:
         columns = choose_columns(header, sample, options)
         if 2 * sum(any(row[len(header) :]) for row in sample) > len(sample) > 1:
@@ -68,7 +86,8 @@ def find_layout(lines: list[str], options: Options) -> Layout:
         columns = in_order(["src", "dst", "weight", "time"], width)
     else:
         columns = _unnamed_columns(sample, options)
-    return Layout(separator, header_line, max(width, len(header)), min(width, usual), columns)
+    most, least = max(width, len(header)), min(width, usual)
+    return Layout(separator, header_line, most, least, columns, is_open_ended)
 
 
 def _unnamed_columns(sample: list[list[str]], options: Options) -> Columns:
@@ -134,11 +153,12 @@ def _table(lines: list[str], separator: str) -> Table:
 def _body(table: Table, header_line: int) -> Table:
     below = {number: row for number, row in table.items() if number > header_line}
     plain = {n: row for n, row in below.items() if not row[0].startswith(_COMMENT_MARKS)}
-    return plain or {n: row for n, row in below.items() if not re.match(r"[#%]+( |$)", row[0])}
+    remark = re.compile(r"[#%]+( |$)|#(types|close)$")  # the last two are Zeek's
+    return plain or {n: row for n, row in below.items() if not remark.match(row[0])}
 
 
 def _uncommented(header: list[str]) -> list[str]:
-    return header[1:] if header and header[0] in _COMMENT_MARKS else header
+    return header[1:] if header and header[0] in (*_COMMENT_MARKS, _ZEEK_HEADER) else header
 
 
 def _usual_width(rows: Iterable[Sequence[Any]]) -> int:
@@ -151,7 +171,7 @@ def _known_header(tables: dict[str, Table], options: Options) -> tuple[str, int]
     best, most = None, 1
     for separator, table in tables.items():
         for number, row in table.items():
-            if number > _HEADER_WITHIN or most == 3:
+            if number > HEADER_WITHIN or most == 3:
                 break
             named = roles_named(row, options)
             if named <= most or (named < 3 and any(cell[:1].isdigit() for cell in row)):
@@ -186,5 +206,5 @@ def _other_header(body: Table, width: int, options: Options) -> int:
         below = [cell for cells in body.values() for cell in cells]
         return number if any(_EPOCH.search(cell) or _DATE.search(cell) for cell in below) else 0
     times = [cell for cell, role in zip(row, options.order, strict=False) if role == "time"]
-    has_number = any(re.search(r"(?<!\w)\d", cell) for cell in times or row)
+    has_number = any(_NUMBER.search(cell) for cell in times or row)
     return number if all(times) and not has_number else 0

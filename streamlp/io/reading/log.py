@@ -17,7 +17,7 @@ STORED_ROW = np.dtype([*NUMBERED.items(), ("graph", "i4")])
 
 
 class Rejection(NamedTuple):
-    """A bad row. `place` is "line 32", or "row 32" in a source that has no lines."""
+    """A bad row. `place` is "line 32", "may.csv, line 32", or without lines "row 32"."""
 
     line: int
     cause: str

@@ -9,7 +9,7 @@ import time
 from streamlp.io.reading.workspace import RawRows, Workspace
 from streamlp.stream.clock import IMPLAUSIBLE, REMEMBERED, is_wild
 from streamlp.stream.times import DAY, YEAR
-from streamlp.utils.formatting import counted, moment
+from streamlp.utils.formatting import counted, moment, printable
 
 _FEW, _SMALL_SHARE = 3, 0.01  # rows: more are a real gap, unless two signs speak against it
 
@@ -33,7 +33,7 @@ def move_misdated(work: Workspace, rows: RawRows, size: int) -> tuple[int, str]:
             asof left join sound as below on below.line > wrong.line
         ) as moved where moved.line = checked.line;
         drop table sound""")
-    example = f"{rows.place(line)}: {moment(dated, dated, dated)}"
+    example = f"{printable(rows.place(line)[1])}: {moment(dated, dated, dated)}"
     remark = f"{counted(count, 'row')} dated far ahead ({example}) moved to a neighbour's time"
     return count, f"; {remark}"
 

@@ -1,13 +1,13 @@
 """Public streams by name, fetched from their publisher once and then kept."""
 
+import gzip
 import hashlib
 import os
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
 from platformdirs import user_cache_path
-
-from streamlp.io.reading.workspace import DAMAGED_GZIP, unpacked
 
 _SNAP = "https://snap.stanford.edu/data"
 _PARANJAPE = "SNAP (Paranjape, Benson and Leskovec 2017)"
@@ -75,8 +75,10 @@ def _download(stream: PublicStream, path: Path) -> None:
 
 
 def _is_intact(path: Path, stream: PublicStream) -> bool:
+    with path.open("rb") as file:
+        is_packed = file.read(2) == b"\x1f\x8b"  # it may have been unpacked on the way
     try:
-        with unpacked(path) as text:
+        with gzip.open(path) if is_packed else path.open("rb") as text:
             return hashlib.file_digest(text, "sha256").hexdigest() == stream.sha256
-    except DAMAGED_GZIP:
+    except (gzip.BadGzipFile, EOFError, zlib.error):
         return False

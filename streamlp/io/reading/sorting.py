@@ -13,7 +13,7 @@ from streamlp.io.reading.options import option
 from streamlp.io.reading.timestamps import TimeReading, time_reading
 from streamlp.io.reading.workspace import RawRows, Workspace, literal
 from streamlp.stream.checks import LEAST_WEIGHT, MOST_WEIGHT
-from streamlp.utils.formatting import counted
+from streamlp.utils.formatting import counted, printable
 
 REJECTIONS_KEPT = 20
 _FETCHED_AT_ONCE = 500_000
@@ -30,13 +30,15 @@ def sorted_log(work: Workspace, rows: RawRows) -> MessageLog:
 
     (rejected,) = work.one("select count(*) from rejected")
     first = work.all(f"select line, fault from rejected order by line limit {REJECTIONS_KEPT}")
-    rejections = tuple(Rejection(line, cause, rows.place(line)) for line, cause in first)
+    rejections = tuple(_rejection(rows, line, cause) for line, cause in first)
     (size,) = work.one("select count(*) from checked")
     rounded, line, cause = work.one(f"""
         select count(*), min(line), arg_min(fault, line) from rejected
         where ends_with(fault, {literal(ids.ROUNDED)})""")
     if rounded > size:  # the rest would be no fair sample
-        raise ValueError(f"{rows.place(line)}: {cause}. Most rows are like it, so none is skipped")
+        raise ValueError(
+            f"{_rejection(rows, line, cause)}. Most rows are like it, so none is skipped"
+        )
     if not size:
         raise ValueError(f"no row can be read; {rejections[0]}" if rejected else "no messages")
     if rejected and not work.options.skip_bad_rows:
@@ -52,6 +54,11 @@ def sorted_log(work: Workspace, rows: RawRows) -> MessageLog:
     return MessageLog(
         stored, names, description, rejected, rejections, keyed, early, rows.two_kinds
     )
+
+
+def _rejection(rows: RawRows, line: int, cause: str) -> Rejection:
+    line, place = rows.place(line)
+    return Rejection(line, cause, printable(place))
 
 
 def _load(work: Workspace, rows: RawRows) -> None:

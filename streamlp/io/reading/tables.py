@@ -2,15 +2,16 @@
 
 import glob
 import re
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
-from pathlib import Path
+from itertools import accumulate, groupby
 from typing import Any
 
 import numpy as np
 
 from streamlp.io.reading.columns import choose_columns
 from streamlp.io.reading.json_lines import iterable_rows
+from streamlp.io.reading.parts import Part, places
 from streamlp.io.reading.workspace import RawRows, Workspace, literal
 from streamlp.stream.messages import Messages
 
@@ -19,9 +20,23 @@ _NUMERIC = re.compile(r"[A-Z]*INT(EGER)?\b|FLOAT|DOUBLE|DECIMAL")
 _EXACT_BELOW = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
-def parquet_rows(work: Workspace, path: Path) -> RawRows:
-    pattern = literal(glob.escape(str(path.resolve())))
-    return _rows(work, f"read_parquet({pattern}, hive_partitioning = false)", "Parquet")
+def parquet_rows(work: Workspace, parts: Sequence[Part]) -> Iterator[RawRows]:
+    types, sizes = {}, {}
+    for part in parts:
+        with part.named_in_errors():
+            types[part] = list(work.types(f"from {_parquet([part])}").items())
+            (sizes[part],) = work.one(f"select count(*) from {_parquet([part])}")
+    for _, alike in groupby(filter(sizes.get, parts), types.get):
+        run = list(alike)
+        with run[0].named_in_errors():
+            rows = _rows(work, _parquet(run), "Parquet")
+        starts = list(accumulate((sizes[part] for part in run), initial=0))
+        yield replace(rows, place=places(run, starts, "row"))
+
+
+def _parquet(parts: Sequence[Part]) -> str:
+    patterns = (literal(glob.escape(str(part.file.resolve()))) for part in parts)
+    return f"read_parquet([{', '.join(patterns)}], hive_partitioning = false)"
 
 
 def object_rows(work: Workspace, source: Any) -> RawRows:
@@ -77,7 +92,7 @@ def _rows(work: Workspace, table: str, kind: str) -> RawRows:
         select row_number() over () as line, {columns.select(ids, values)}, null::varchar as fault
         from {table}"""
     integers = [r for r in ("src", "dst") if _NUMERIC.match(sql_types[columns.positions[r][0]])]
-    return columns.rows(query, kind, place="row {}".format, integers=integers)
+    return columns.rows(query, kind, integers=integers)
 
 
 def _id(value: str, sql_type: str) -> str:

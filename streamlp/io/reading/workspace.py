@@ -1,13 +1,13 @@
 """The scratch folder and database in which one source is read."""
 
 import errno
-import gzip
 import os
 import re
-import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
@@ -23,10 +23,16 @@ SAMPLE_ROWS = 1000
 _SHOWN = """
     create macro shown(value) as
     '"' || regexp_replace(left(value::varchar, 60), '\\p{Cc}', ' ', 'g') || '"'"""
-DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 NO_ROOM = re.compile(
     "|".join([*map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "max_temp_directory"])
 )
+
+# From a query's `line` to the line in its own file, and to words such as "may.csv, line 32".
+Place = Callable[[int], tuple[int, str]]
+
+
+def row_place(row: int) -> tuple[int, str]:
+    return row, f"row {row}"
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class RawRows:
 
     query: str
     description: str
-    place: Callable[[int], str] = "line {}".format
+    place: Place = row_place
     in_seconds: bool = False  # numeric times need no unit worked out
     integers: Sequence[str] = ()  # which of src and dst were given as numbers
     two_kinds: str = ""  # the headings of src and dst, if they are such as user and item
@@ -51,6 +57,13 @@ class Workspace:
     options: Options
     folder: Path
     db: duckdb.DuckDBPyConnection
+    # For the line on how the source was read: who published it, and the parts left out, by cause.
+    credits: list[str] = field(default_factory=list)
+    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _numbers: Iterator[int] = field(default_factory=count)
+
+    def new_file(self) -> Path:
+        return self.folder / str(next(self._numbers))
 
     def all(self, query: str) -> list[tuple[Any, ...]]:
         return self.db.execute(query).fetchall()
@@ -111,13 +124,6 @@ def _set_zone(db: duckdb.DuckDBPyConnection, zone: str) -> None:
     except duckdb.Error:
         raise refusal from None
     db.execute("set Calendar = 'gregorian'")  # the default follows the locale
-
-
-def unpacked(path: Path) -> Any:
-    """The file, open for its bytes, through gzip if its content is packed."""
-    with path.open("rb") as file:
-        is_packed = file.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if is_packed else path.open("rb")
 
 
 def literal(text: object) -> str:

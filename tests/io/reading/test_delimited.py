@@ -190,3 +190,47 @@ def test_reads_whatever_the_csv_module_writes(tmp_path_factory, table, separator
         src, dst, time, _ = read_log(path).messages()
     expected = sorted(((a, b, t) for a, b, _, t in table), key=lambda row: row[2])
     assert list(zip(src, dst, time, strict=True)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#TYPE MessageTrace\n"Received","SenderAddress","RecipientAddress","ToIP","EndDate"\n'
+        '"1/13/1970 12:00:00 AM","1","2","","1/14/1970 12:00:00 AM"\n',
+        "From,To,Created,Received\n1,2,1036800,5\n",
+        "userId,movieId,rating,timestamp\n1,2,4.5,1036800\n",
+        "user_id,item_id,timestamp,state_label,comma_separated_list_of_features\n"
+        "1,2,1036800.0,0,0.1,-0.3,10.7\n",
+    ],
+    ids=["Exchange", "created before received", "MovieLens", "JODIE"],
+)
+def test_well_known_headings(read, rows, text):
+    assert rows(read(text)) == [("1", "2", 1036800)]
+
+
+def test_jodies_users_are_not_its_items(read):
+    header = "user_id,item_id,timestamp,state_label,comma_separated_list_of_features\n"
+    log = read(header + "0,0,0.0,0,0.1,0.2\n1,0,36.0,0,0.3,0.4\n1,1,77.0,0,0.5\n")
+    assert log.size == 3
+    with pytest.raises(ValueError, match="bipartite"):
+        log.check_kinds(bipartite=False)
+
+
+def test_of_zeeks_logs_the_connections_are_read(saved, rows):
+    def log(*lines):
+        return (
+            "#separator \\x09\n#set_separator\t,\n#unset_field\t-\n#open\t2024-03-01-00-00-00\n"
+            "#fields\tts\tuid\tid.orig_h\tid.orig_p\tid.resp_h\tservice\n"
+            f"#types\ttime\tstring\taddr\tport\taddr\tstring\n{''.join(lines)}#close\t2024-03-01\n"
+        )
+
+    first, second = "1.5\tC1\t10.0.0.1\t5\tfe80::1\t-\n", "2.5\tC2\t10.0.0.2\t5\t10.0.0.1\tdns\n"
+    files = {"conn.00.log": log(), "conn.01.log": log(first) + log(second), "dns.log": log(second)}
+    files["conn.log"] = '{"ts":3.5,"id.orig_h":"10.0.0.3","id.orig_p":5,"id.resp_h":"10.0.0.1"}'
+    found = read_log(saved(files))
+    assert rows(found) == [
+        ("10.0.0.1", "fe80::1", 1.5),
+        ("10.0.0.2", "10.0.0.1", 2.5),
+        ("10.0.0.3", "10.0.0.1", 3.5),
+    ]
+    assert "left out (dns.log)" in found.description

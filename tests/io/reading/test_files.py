@@ -41,10 +41,10 @@ def test_another_encoding_matters_only_in_the_columns_used(read, rows):
     ("content", "cause"),
     [
         (gzip.compress(TEXT.encode())[:-10], "cut short"),
-        (b"PK\x03\x04...", "save the sheet as CSV"),
+        (b"\xd0\xcf\x11\xe0...", "save it as a plain .xlsx"),
         (np.random.default_rng(0).bytes(5000), "log: "),
     ],
-    ids=["cut gzip", "workbook", "noise"],
+    ids=["cut gzip", "old workbook", "noise"],
 )
 def test_files_that_cannot_be_read(read, content, cause):
     with pytest.raises(ValueError, match=cause):

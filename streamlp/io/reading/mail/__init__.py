@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from streamlp.io.reading.json_lines import iterable_rows
+from streamlp.io.reading.json_lines import message_rows
 from streamlp.io.reading.mail.headers import Headers, addresses, decoded, mail_date, message_ids
-from streamlp.io.reading.mail.mailboxes import DRAFT, Found
+from streamlp.io.reading.mail.mailboxes import DRAFT, Found, in_part
 from streamlp.io.reading.mail.scrambling import is_scrambled, unscrambled
-from streamlp.io.reading.options import Options
+from streamlp.io.reading.parts import Part
 from streamlp.io.reading.workspace import RawRows, Workspace
 from streamlp.utils.formatting import counted
 
@@ -29,12 +29,9 @@ class _Mail:
     was_delivered: bool
 
 
-def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
-    if work.options.named or work.options.order:
-        raise ValueError("a mailbox has no columns to name")
-    mails, counts, total = _distinct_mails(found)
-    if not total:
-        raise ValueError(f"this is {kind} with no mail in it; name a file of messages")
+def mail_rows(work: Workspace, parts: Sequence[Part]) -> RawRows:
+    mails, counts, total = _distinct_mails(chain.from_iterable(map(in_part, parts)))
+    kind = "a folder" if parts[0].name else "an mbox"
     senders = {mail.sender for mail in mails.values() if mail.sender}
     if any(map(is_scrambled, senders)):
         people = unscrambled(senders)
@@ -42,7 +39,7 @@ def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
             mail.sender = people.get(mail.sender or "")
 
     archived = _archived_list(mails)
-    places, messages = [], []
+    places, messages = list[tuple[int, str]](), []
     for mail in mails.values():
         nobody = (archived, mail.sender) if archived else ()
         recipients = [one for one in dict.fromkeys(mail.recipients) if one not in nobody]
@@ -50,21 +47,19 @@ def mail_rows(work: Workspace, found: Iterable[Found], kind: str) -> RawRows:
             recipients = [answered]
             counts["linked by In-Reply-To"] += 1
         if recipients:
-            places.append(mail.place)
-            messages.append({"src": mail.sender, "dst": recipients, "time": mail.date})
+            places.append((len(places) + 1, mail.place))
+            messages.append((mail.sender, recipients, mail.date))
         else:
             counts["with no recipient left out"] += 1
     notes = "".join(f", {count:,} {what}" for what, count in counts.items())
     notes += f"; the list {archived!r} is no node" if archived else ""
     description = f"{kind} of {counted(total, 'mail')}{notes}"
-    if not messages:
-        raise ValueError(f"no messages in {description}")
+    rows = message_rows(work, messages, places, description, "To, Cc and Bcc address")
     query = f"""
         select * replace (if(starts_with(time, 'Date:'),
             shown(time) || ' is no date, or its zone is unknown', fault) as fault)
-        from ({iterable_rows(replace(work, options=Options()), messages).query})"""
-    description += "; a message for each To, Cc and Bcc address"
-    return RawRows(query, description, lambda row: places[row - 1])
+        from ({rows.query})"""
+    return replace(rows, query=query)
 
 
 def _distinct_mails(found: Iterable[Found]) -> tuple[dict[str, _Mail], Counter[str], int]:

@@ -1,15 +1,14 @@
-"""Finding the mails in an mbox or a folder, and telling which of them were thrown away."""
+"""Finding the mails in an mbox or a Maildir, and telling which of them were thrown away."""
 
 import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, takewhile
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from streamlp.io.reading.mail.headers import Headers, decoded, parse_headers
-from streamlp.io.reading.workspace import unpacked
+from streamlp.io.reading.parts import Part
 
 # "From " with nothing, one word or a date. The same line in a body has no headers after it.
 _SEPARATOR = re.compile(
@@ -67,13 +66,13 @@ def _plain(label: str) -> str:
     return unicodedata.normalize("NFC", name.lower())
 
 
-def is_mbox(start: bytes) -> bool:
+def _is_mbox(start: bytes) -> bool:
     start = b"".join(_lines(io.BytesIO(start))).lstrip()
     separator = _SEPARATOR.match(start)
     return bool(separator and _FIRST_HEADER.match(start, separator.end()))
 
 
-def in_mbox(file: IO[bytes]) -> Iterator[Found]:
+def _in_mbox(file: IO[bytes]) -> Iterator[Found]:
     # The mailbox module gives no line numbers, and splits at every line that starts with "From ".
     start, header = 0, list[bytes]()
     for number, line in enumerate(chain(_lines(file), [b""]), 1):
@@ -87,22 +86,28 @@ def in_mbox(file: IO[bytes]) -> Iterator[Found]:
             start, header = number if is_separator else 0, []
 
 
-def in_folder(folder: Path) -> Iterator[Found]:
-    """Every Maildir, mbox and single mail below it. Indexes and attachments are none of these."""
-    for path in filter(Path.is_file, sorted(folder.rglob("[!.]*"))):
-        place = path.relative_to(folder)
-        labels = _folder_names(place.parts[:-1])
-        with unpacked(path) if path.suffix == ".gz" else path.open("rb") as file:
-            if path.parent.name in ("cur", "new") or path.suffix.lower() in (".eml", ".emlx"):
-                flags = "".join(re.findall(r"[:;!]2,([A-Z]*)", path.name))
-                labels += ["draft"] * ("D" in flags) + ["trash"] * ("T" in flags)
-                header = takewhile(lambda line: line.strip(b"\r\n"), _lines(file))
-                yield Found(str(place), parse_headers(header), labels)
-            elif path.parent.name != "tmp" and is_mbox(file.read(1024)):
-                file.seek(0)
-                labels = _folder_names(place.parts)
-                for found in in_mbox(file):
-                    yield Found(f"{place}, {found.place}", found.headers, labels)
+def is_mail(part: Part) -> bool:
+    """Indexes are not, nor is what a Maildir is still receiving."""
+    return _is_single(part) or (part.below[-2:-1] != ("tmp",) and _is_mbox(part.start))
+
+
+def _is_single(part: Part) -> bool:
+    in_maildir = part.path.parent.name in ("cur", "new") and not part.is_named_as_table
+    return (in_maildir and bool(part.below)) or part.path.suffix.lower() in (".eml", ".emlx")
+
+
+def in_part(part: Part) -> Iterator[Found]:
+    with part.file.open("rb") as file:
+        if _is_single(part):
+            flags = "".join(re.findall(r"[:;!]2,([A-Z]*)", part.path.name))
+            labels = _folder_names(part.below[:-1])
+            labels += ["draft"] * ("D" in flags) + ["trash"] * ("T" in flags)
+            header = takewhile(lambda line: line.strip(b"\r\n"), _lines(file))
+            yield Found(part.name or part.path.name, parse_headers(header), labels)
+        else:
+            labels = _folder_names(part.below)
+            for found in _in_mbox(file):
+                yield Found(part.place(found.place), found.headers, labels)
 
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
