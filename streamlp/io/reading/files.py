@@ -87,7 +87,7 @@ def _table_rows(work: Workspace, parts: Sequence[Part]) -> RawRows:
     if read := [part.name for part in parts if part.name and part.name not in unread]:
         listed = ", ".join(read if len(read) < 5 else [read[0], "...", read[-1]])
         listed = f"{counted(len(read), 'part')} ({listed})" if read[1:] else listed
-        return replace(rows, description=f"{listed}; {rows.description}")
+        return replace(rows, description=f"{listed}; {rows.description}", is_in_parts=len(read) > 1)
     return rows
 
 

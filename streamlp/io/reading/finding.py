@@ -43,9 +43,10 @@ def find_parts(work: Workspace, names: Sequence[str]) -> list[Part]:
 
 
 def is_among(file: Path, names: Sequence[str]) -> bool:
-    """Whether reading these names would come to the file."""
-    roots = (match.resolve() for name in names for match in _matches(Path(name).expanduser()))
-    return file.exists() and any(map(file.resolve().is_relative_to, roots))
+    """Whether the file is one of those named, or a table in a folder that is."""
+    roots = {match.resolve() for name in names for match in _matches(Path(name).expanduser())}
+    is_table = file.exists() and Part(file, file).is_named_as_table
+    return file.resolve() in roots or (is_table and not roots.isdisjoint(file.resolve().parents))
 
 
 def _named(work: Workspace, name: str, label: str, seen: set[str]) -> list[Part]:

@@ -40,17 +40,26 @@ def split(ids: str, separator: str) -> str:
         string_split({ids}, {literal(separator)}))"""
 
 
-def undo_floats(work: Workspace) -> str:
+def undo_floats(work: Workspace, is_in_parts: bool) -> str:
     """pandas saves a column that had a gap as 7.0, 8.0, while the other still says 7, 8."""
 
     def is_all(role: str, pattern: str) -> bool:
         others = f"from raw where {role} != '' and not regexp_full_match({role}, '{pattern}')"
         return not work.all(f"{others} limit 1")
 
+    floats = r"[0-8]?\d{1,15}\.0"
     for role, other in (("src", "dst"), ("dst", "src")):
-        if is_all(role, r"[0-8]?\d{1,15}\.0") and is_all(other, r"\d+"):
+        if is_all(role, floats) and is_all(other, r"\d+"):
             work.db.execute(f"update raw set {role} = {role}[:-3]")
             return f"; {role} without its .0, to match {other}"
+    ends = ("src", "dst")
+    if is_in_parts and all(is_all(role, rf"\d+|{floats}") for role in ends):  # only some had a gap
+        is_mixed = not any(all(is_all(role, form) for role in ends) for form in (r"\d+", floats))
+        if is_mixed:
+            work.db.execute(
+                "update raw set src = replace(src, '.0', ''), dst = replace(dst, '.0', '')"
+            )
+            return "; ids without their .0, to match the others"
     return ""
 
 

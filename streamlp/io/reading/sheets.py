@@ -22,9 +22,10 @@ def sheets(work: Workspace, book: Part, archive: ZipFile) -> Iterator[Part]:
     try:
         with book.file.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for name in workbook.sheet_names:
-                sheet, scratch = workbook.get_sheet_by_name(name), work.new_file()
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
                 if sheet.start is None:
                     continue
+                scratch = work.new_file()
                 with scratch.open("w", encoding="utf-8", newline="") as out:
                     csv.writer(out).writerows(map(_text, row) for row in sheet.iter_rows())
                 yield book.inner(scratch, name, is_sheet=True)

@@ -23,7 +23,7 @@ def sorted_log(work: Workspace, rows: RawRows) -> MessageLog:
     _load(work, rows)
     keyed = work.options.graph_column is not None or "graph" in work.options.order
     times = time_reading(work, rows.in_seconds)
-    repair = ids.undo_floats(work)
+    repair = ids.undo_floats(work, rows.is_in_parts)
     ids.number(work, keyed)
     repair += ids.drop_placeholders(work)
     _check(work, times, keyed)

@@ -49,6 +49,7 @@ class RawRows:
     in_seconds: bool = False  # numeric times need no unit worked out
     integers: Sequence[str] = ()  # which of src and dst were given as numbers
     two_kinds: str = ""  # the headings of src and dst, if they are such as user and item
+    is_in_parts: bool = False
 
 
 @dataclass(frozen=True)

@@ -133,6 +133,11 @@ def test_dates_are_judged_across_parts(saved, rows):
     ]
 
 
+def test_a_part_that_pandas_saved_with_floats_has_the_same_ids(saved, rows):
+    log = read_log(saved({"1": HEADER + "7,10,1\n", "2": HEADER + "7.0,10,2\n"}))
+    assert rows(log) == [("7", "10", 1), ("7", "10", 2)]
+
+
 def test_graph_keys_may_be_in_the_names_of_folders(saved):
     part = parquet([(1, 2, 3)])
     folder = saved({"team=a%2Fb/0.parquet": part, "team=c/0.parquet": part})
