@@ -21,9 +21,7 @@ SOURCE_HELP = (
     "export, packed or not. Or - for standard input, or a public stream: collegemsg, "
     "email-eu-core, mathoverflow, askubuntu-answers."
 )
-Source = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help=SOURCE_HELP, show_default=False)
-]
+Source = Annotated[list[str], typer.Argument(metavar="FILE", help=SOURCE_HELP, show_default=False)]
 
 
 def _option(name: str, metavar: str, text: str) -> inspect.Parameter:

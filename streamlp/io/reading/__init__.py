@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from streamlp.io.reading.files import file_rows
 from streamlp.io.reading.log import MessageLog, Rejection
 from streamlp.io.reading.options import Options
 from streamlp.io.reading.sorting import sorted_log
@@ -38,7 +37,11 @@ def read_log(source: Any, **options: Any) -> MessageLog:
     names, rest = _paths(source)
     name = source_name(names) if names else type(source).__name__
     with open_workspace(name, settings) as work:
-        return sorted_log(work, file_rows(work, names) if names else object_rows(work, rest))
+        if not names:
+            return sorted_log(work, object_rows(work, rest))
+        from streamlp.io.reading.files import file_rows  # here, since a table needs none of it
+
+        return sorted_log(work, file_rows(work, names))
 
 
 def source_name(names: Sequence[str]) -> str:
