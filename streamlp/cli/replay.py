@@ -18,7 +18,7 @@ def replay(
     *,
     file: Annotated[
         list[str] | None,
-        Argument(metavar="[FILE]", help=SOURCE_HELP, show_default="a simulated community"),
+        Argument(metavar="FILE", help=SOURCE_HELP, show_default="a simulated community"),
     ] = None,
     as_json: Annotated[bool, in_panel("Output", "Print one JSON object.", "--json")] = False,
     report: Annotated[

@@ -9,8 +9,8 @@ from typing import Any
 from streamlp.alerts import AlertBudget
 from streamlp.cli.options.reading import Reading, open_log, short_name
 from streamlp.io.reading import MessageLog, read_log
-from streamlp.io.reading.finding import is_among
 from streamlp.io.reading.options import option
+from streamlp.io.reading.parts.finding import is_among
 from streamlp.io.writing import STANDARD_OUTPUT, check_writable, table_format
 from streamlp.model.ids import Id
 from streamlp.model.predictor import LinkPredictor

@@ -11,8 +11,8 @@ from itertools import groupby, islice
 from typing import TextIO
 
 from streamlp.io.reading.layout import SEPARATORS, Layout, split
-from streamlp.io.reading.part_layouts import part_layouts, text_lines
 from streamlp.io.reading.parts import Part, joined_lines
+from streamlp.io.reading.parts.layouts import part_layouts, text_lines
 from streamlp.io.reading.workspace import LONGEST_ROW, RawRows, Workspace, literal
 
 # ASCII's own separators stand in the scratch file for a field's end, and a line break inside one.

@@ -9,11 +9,11 @@ from itertools import groupby
 from urllib.parse import unquote
 
 from streamlp.io.reading.delimited import delimited_rows
-from streamlp.io.reading.finding import find_parts
 from streamlp.io.reading.json_lines import array_rows, json_rows
 from streamlp.io.reading.mail import mail_rows
 from streamlp.io.reading.mail.mailboxes import is_mail
 from streamlp.io.reading.parts import Part
+from streamlp.io.reading.parts.finding import find_parts
 from streamlp.io.reading.slack import slack_parts, slack_rows
 from streamlp.io.reading.tables import parquet_rows
 from streamlp.io.reading.workspace import RawRows, Workspace, literal

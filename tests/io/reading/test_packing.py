@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from streamlp import read_log
-from streamlp.io.reading import packing
+from streamlp.io.reading.parts import packing
 
 TEXT = b"src,dst,time\na,b,1\n"
 

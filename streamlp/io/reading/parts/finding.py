@@ -15,8 +15,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from streamlp.io.reading.packing import is_clutter, unpacked
 from streamlp.io.reading.parts import Part
+from streamlp.io.reading.parts.packing import is_clutter, unpacked
 from streamlp.io.reading.public import STREAMS, fetch
 from streamlp.io.reading.workspace import Workspace
 

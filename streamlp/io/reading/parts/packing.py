@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from streamlp.io.reading.parts import Part
-from streamlp.io.reading.sheets import sheets
+from streamlp.io.reading.parts.sheets import sheets
 from streamlp.io.reading.workspace import Workspace
 
 
