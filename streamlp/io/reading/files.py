@@ -83,7 +83,7 @@ def _table_rows(work: Workspace, parts: Sequence[Part]) -> RawRows:
     if not runs:
         raise ValueError("no messages")
     rows = runs[0] if len(runs) == 1 else _joined(work, runs)
-    unread = {*work.left_out.get("other", ())}
+    unread = {name for why in ("other", "empty") for name in work.left_out.get(why, ())}
     if read := [part.name for part in parts if part.name and part.name not in unread]:
         listed = ", ".join(read if len(read) < 5 else [read[0], "...", read[-1]])
         listed = f"{counted(len(read), 'part')} ({listed})" if read[1:] else listed
@@ -121,6 +121,7 @@ def _reader(work: Workspace, part: Part) -> Reader | None:
                 raise ValueError(f"this is {what}")
         opening = text.read(1024).lstrip()
         if re.fullmatch(r"(\[\s*\]\s*)?", opening) and not text.read(1):
+            work.left_out["empty"].append(part.name)  # as a failed export leaves it
             return None
     if re.match(r"\[\s*[\[{\]]", opening):
         return array_rows

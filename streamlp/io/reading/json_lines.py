@@ -97,7 +97,7 @@ def message_rows(
 ) -> RawRows:
     """For a source that has no columns, such as mail: each (src, dst, time), and where it is."""
     if work.options.named or work.options.order:
-        raise ValueError(f"{description.partition(',')[0]} has no columns to name")
+        raise ValueError(f"{description.partition(' of ')[0]} has no columns to name")
     if not messages:
         raise ValueError(f"no messages in {description}")
     query = iterable_rows(replace(work, options=Options()), messages).query

@@ -73,6 +73,7 @@ def test_what_is_no_part_is_passed_over_or_named(saved, rows, name):
     log = read_log(saved(files, name))
     assert rows(log) == [("a", "b", 1)]
     assert "2 other parts left out (README.txt, _old.csv)" in log.description
+    assert "1 empty part left out (part-1.csv)" in log.description
 
 
 def test_rotated_logs_are_read_oldest_first_under_the_first_header(saved, rows):

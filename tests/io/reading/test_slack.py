@@ -56,6 +56,8 @@ def test_exports_that_overlap_count_each_post_once(saved, rows):
 
 
 def test_faults_name_the_day(saved):
+    with pytest.raises(ValueError, match="a Slack export has no columns"):
+        read_log(saved(FILES), src_column="user")
     day = "D1/2024-01-03.json"
     with pytest.raises(ValueError, match=f"{day}, entry 2: time"):
         read_log(saved(FILES | {day: json.dumps([post("U0", 10), post("U0", "soon")])}))
