@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, record
+from streamlp.compiled import Array, aligned_zeros, inline, record
 from streamlp.compiled.matmul import multiply
+from streamlp.compiled.references import by_reference
 
 SCHEDULE = record(steps="i8", rate="f8")
 
@@ -22,6 +23,7 @@ _ENERGY_STEPS = 200
 _RIDGE = 0.2  # keeps a rare or redundant feature from taking huge steps
 
 
+@by_reference
 class Descent(NamedTuple):
     """In a matrix of weights, the rows are the features, then the biases, then the read-out."""
 
@@ -40,18 +42,20 @@ class Descent(NamedTuple):
 
 def start_descent(weights: Array, rate: float) -> Descent:
     inputs, units = len(weights) - 1, weights.shape[1]
-    return Descent(
+    descent = Descent(
         schedule=np.array([(0, rate)], SCHEDULE),
-        weights=weights,
-        average=weights.copy(),
+        weights=aligned_zeros(weights.shape, np.float32),
+        average=aligned_zeros(weights.shape, np.float32),
         moments=np.zeros((inputs, inputs), np.float32),
         inverse=np.eye(inputs, dtype=np.float32),
         energy=np.zeros((2, units), np.float32),
-        gradient=np.zeros_like(weights),
-        direction=np.zeros_like(weights),
+        gradient=aligned_zeros(weights.shape, np.float32),
+        direction=aligned_zeros(weights.shape, np.float32),
         pace=np.zeros((2, units), np.float32),
         scratch=np.zeros((inputs, inputs), np.float32),
     )
+    descent.weights[...] = descent.average[...] = weights
+    return descent
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +11,10 @@ from river import base
 
 from streamlp.classifiers import network
 from streamlp.classifiers.descent import start_descent
+from streamlp.classifiers.infancy import Infancy
 from streamlp.classifiers.network import BATCH_ROWS, EXAMPLE, TILE_ROWS, Network
-from streamlp.compiled import Array
-from streamlp.features.block import FeatureRows
+from streamlp.compiled import Array, aligned_zeros
+from streamlp.features.block import FeatureRows, rows_to_score
 from streamlp.features.scaling import Feature, scaling_of
 from streamlp.utils.estimator import Estimator
 from streamlp.utils.locking import Lockable, locked
@@ -35,7 +37,7 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
     """
 
     is_compiled = True
-    network: Network
+    _infancy: Infancy | None = None  # in place of `network`, at first
 
     def __init__(self, hidden: int = 64, learning_rate: float = 0.006, seed: int = 0) -> None:
         if hidden < 1 or not 0 < learning_rate <= 1:
@@ -50,7 +52,20 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         return self.clone()._reset(features)
 
     def _reset(self, features: Mapping[str, Feature]) -> Self:
-        self.features, self.names = features, list(features)
+        self.features, self.names = dict(features), list(features)
+        self._infancy = Infancy(len(features))
+        vars(self).pop("network", None)
+        return self
+
+    @cached_property
+    def network(self) -> Network:
+        """Asking for it ends the infancy."""
+        assert self._infancy, "it has no features yet"
+        trained, self._infancy = self._infancy.network(self._untrained), None
+        return trained
+
+    def _untrained(self) -> Network:
+        features = self.features
         width, random = len(features), np.random.default_rng(self.seed % 2**64)
         weights = random.normal(0, width**-0.5, (width + 2, self.hidden)).astype(np.float32)
         # Only the linear unit speaks at first, and what it says is the priors.
@@ -58,27 +73,28 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         weights[-1, 1:] *= 0.1
         floors = np.zeros(self.hidden, np.float32)
         floors[0] = -np.inf
-        self.network = Network(
+        return Network(
             descent=start_descent(weights, self.learning_rate),
             scaling=scaling_of(features),
             floors=floors,
             filled=np.zeros(1, np.int64),
             examples=np.zeros(BATCH_ROWS, EXAMPLE),
             batch=np.ones((BATCH_ROWS, width + 1), np.float32),
-            hidden=np.zeros((BATCH_ROWS, self.hidden), np.float32),
-            tile=np.ones((TILE_ROWS, width + 1), np.float32),
+            hidden=aligned_zeros((BATCH_ROWS, self.hidden), np.float32),
+            tile=np.ones((TILE_ROWS + 2, width + 1), np.float32),
         )
-        return self
 
     def consume(self, rows: FeatureRows) -> Array:
-        logits = np.empty(len(rows.values), np.float32)
-        network.consume(self.network, rows, logits)
+        if not self._infancy:
+            return network.consume(self.network, rows)
+        infant = self._infancy.network(self._untrained)
+        logits = network.consume(infant, rows)
+        if not self._infancy.keep(infant, rows):
+            self.network, self._infancy = infant, None
         return logits
 
     def logits(self, values: Array) -> Array:
-        logits = np.empty(len(values), np.float32)
-        network.predict(self.network, values, logits)
-        return logits
+        return self.consume(rows_to_score(values))
 
     def learn_labelled(self, values: Array, labels: Array, weights: Array) -> None:
         network.learn_labelled(self.network, values, labels.astype("f4"), weights.astype("f4"))
@@ -105,6 +121,11 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
 
     def arrays(self) -> dict[str, Array]:
         """All that it has learned, and the examples that wait for a full batch."""
+        if self._infancy:
+            return self._infancy.arrays()
+        return self._network_arrays()
+
+    def _network_arrays(self) -> dict[str, Array]:
         descent, filled = self.network.descent, self.network.filled[0]
         names = (*_BY_FEATURE, *_BY_TWO_FEATURES, "energy", "schedule")
         waiting = {"examples": self.network.examples[:filled], "batch": self.network.batch[:filled]}
@@ -114,6 +135,10 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         self, features: Mapping[str, Feature], arrays: Mapping[str, Array], names: list[str]
     ) -> None:
         """Go on from the `arrays` of a network of these features. Any other starts from zero."""
+        if "weights" not in arrays:
+            self._reset(features)
+            assert self._infancy
+            return self._infancy.restore(arrays, *self._shared_columns(names))
         self.hidden = arrays["weights"].shape[1]  # a later release may have another default
         descent = self._reset(features).network.descent
         descent.weights[...] = descent.average[...] = 0
@@ -121,7 +146,7 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
 
     def _add_features(self, first_values: Mapping[Any, float]) -> None:
         """Widen the network, keeping all that it has learned."""
-        arrays, names = self.arrays(), self.names
+        arrays, names = self._network_arrays(), self.names
         if len(names) + len(first_values) > MOST_FEATURES:
             raise ValueError(
                 f"a NeuralClassifier can grow to {MOST_FEATURES:,} features: to bound their "
@@ -136,11 +161,15 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
             getattr(descent, name)[added] /= scales[:, np.newaxis]
         descent.moments[added, added], descent.inverse[added, added] = scales**2, scales**-2
 
-    def _take_over(self, arrays: Mapping[str, Array], names: list[str]) -> None:
-        network, descent = self.network, self.network.descent
+    def _shared_columns(self, names: list[str]) -> tuple[list[int], list[int]]:
+        """The places of the features in common: among its own, and among `names`."""
         places = {name: place for place, name in enumerate(names)}
         ours = [place for place, name in enumerate(self.names) if name in places]
-        theirs = [places[self.names[place]] for place in ours]
+        return ours, [places[self.names[place]] for place in ours]
+
+    def _take_over(self, arrays: Mapping[str, Array], names: list[str]) -> None:
+        network, descent = self.network, self.network.descent
+        ours, theirs = self._shared_columns(names)
         for name in _BY_FEATURE:
             getattr(descent, name)[[*ours, -2, -1]] = arrays[name][[*theirs, -2, -1]]
         for name in _BY_TWO_FEATURES:

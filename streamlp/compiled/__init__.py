@@ -4,44 +4,50 @@ Compiled code runs without Numba's reference counting, which would otherwise cos
 work itself. So it cannot allocate: the caller passes in every array, results included, and no
 function returns one.
 
-Numba has no public way to turn that counting off, or to key its cache on more than one file. The
-private names for both are used only here, and `pyproject.toml` bounds Numba's version for them.
+Numba has no public way to turn that counting off, to key its cache on more than one file, or to
+leave a function unoptimised until it is linked. The private names for those are used only in this
+package, and `pyproject.toml` bounds Numba's version for them.
 """
 
-import hashlib
-import sys
+import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import caching, cgutils
-from numba.core.runtime import rtsys
+from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import DTypeLike
+
+from streamlp.compiled.cache import PackageCache
+from streamlp.compiled.linking import KernelCompiler, PartCompiler, UnaliasedCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one item of an array with named fields, read as `record.field`
 Array = np.ndarray[Any, Any]
 
+_CACHE_LINE = 64  # bytes: a row that starts on one needs one fetch, not two
 _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
+    "forceinline": False,  # or a function would take this from its first caller
     "error_model": "numpy",
     # Enough to vectorise sums, while NaN and infinity keep their meaning.
     "fastmath": {"contract", "reassoc", "nsz", "arcp"},
 }
+_PART_OPTIONS: dict[str, Any] = {"no_cpython_wrapper": True, "pipeline_class": PartCompiler}
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS | options)(function)
+    dispatcher: Any = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS | options)(
+        function
+    )
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        dispatcher._cache = _PackageCache(function)
+        dispatcher._cache = PackageCache(function)
     return cast(Function, dispatcher)
 
 
@@ -50,10 +56,23 @@ def exact_kernel(function: Function) -> Function:
     return kernel(function, fastmath=False)
 
 
+def subroutine(function: Function, **options: Any) -> Function:
+    """Compile a function that only compiled code calls, and that is too large to repeat."""
+    dispatcher: Any = numba.njit(**_OPTIONS | _PART_OPTIONS | options)(function)
+    # Numba would compile it again for each constant that it is given.
+    typed = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: typed([*map(types.unliteral, given)], named)
+    return cast(Function, dispatcher)
+
+
 def inline(function: Function) -> Function:
     """Compile a function that only compiled code calls, into its callers."""
-    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**options)(function))
+    return subroutine(function, forceinline=True)
+
+
+def unaliased(function: Function) -> Function:
+    """`inline`, for arrays that never overlap. Checking that can cost more than a short loop."""
+    return subroutine(function, forceinline=True, pipeline_class=UnaliasedCompiler)
 
 
 def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
@@ -68,7 +87,7 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
         flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, soon, as data
         kind = ir.FunctionType(ir.VoidType(), [start.type, *(flag.type for flag in flags)])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for byte in {*range(0, row_bytes, 64), row_bytes - 1}:
+        for byte in {*range(0, row_bytes, _CACHE_LINE), row_bytes - 1}:
             builder.call(hint, [cgutils.pointer_add(builder, start, byte), *flags])
 
     return types.none(array, index), emit
@@ -77,41 +96,12 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
 prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Zeros that start on a cache line. The system backs them with memory only once written to."""
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % _CACHE_LINE)
+
+
 def record(**fields: Any) -> np.dtype[Any]:
     """The type of a record with these named fields."""
     return np.dtype(list(fields.items()), align=True)
-
-
-class _PackageCache(caching.FunctionCache):
-    """Numba watches only a kernel's own file, and would miss an edit to a function it calls."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        # The version is compared before the index is unpickled, which a renamed type would break.
-        self._cache_file._version = f"{self._cache_file._version}+{_source_hash()}"
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk
-            super().save_overload(sig, data)
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba's own method first loads all that compiling needs, a quarter of the start-up time.
-        rtsys.initialize(target_context)
-        compiled = None
-        with suppress(OSError):
-            compiled = self._load_overload(sig, target_context)
-        if compiled is None:
-            _announce_compiling()
-        return compiled
-
-
-@cache
-def _source_hash() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    compiled_sources = (source for source in sources if b"streamlp.compiled" in source)
-    return hashlib.sha256(b"".join(compiled_sources)).hexdigest()
-
-
-@cache
-def _announce_compiling() -> None:
-    print("streamlp: compiling kernels, which happens only on first use...", file=sys.stderr)

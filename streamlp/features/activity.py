@@ -151,21 +151,26 @@ def _estimate_common(graph: Graph, sender: int, number: int, row: Record) -> Non
 @inline
 def _describe_surroundings(graph: Graph, context: SenderContext, number: int, row: Record) -> None:
     """The node's recent contacts, as the sender sees them. The bridge is the freshest for both."""
-    rare = fresh = best = walks = np.float32(0)
-    contacts, count, best_rank = graph.contacts[number], recent_contacts(graph, number), 0
-    for rank in range(count):
-        contact = np.uint32(contacts[rank])
-        mark = context.marks[contact]
-        walks += mark.reach * graph.rarities[contact]
-        worth = context.worth[mark.place]
+    moment, contacts = context.moment[0], graph.contacts[number]
+    walks, shared = np.float32(0), 0
+    for rank in range(CONTACTS):  # with no branch: the sender, who has no mark, fills the gaps
+        contact = np.uint32(contacts[rank] if contacts[rank] != NONE else moment.sender)
+        walks += context.marks[contact].reach * graph.rarities[contact]
+        shared |= (context.marks[contact].place != 0) << rank
+    row.three_steps = np.float32(64) * walks / np.float32(max(recent_contacts(graph, number), 1))
+    rare = fresh = best = np.float32(0)
+    best_rank = 0
+    while shared:
+        rank = count_bits(np.uint64(~shared & (shared - 1)))
+        shared &= shared - 1
+        worth = context.worth[context.marks[np.uint32(contacts[rank])].place]
         freshness = worth.fresh * _BY_RANK[rank]
         rare += worth.rare
         fresh += freshness
         best_rank = rank if freshness > best else best_rank
         best = freshness if freshness > best else best
-    row.three_steps = np.float32(64) * walks / np.float32(max(count, 1))
     if fresh:
-        moment, place = context.moment[0], context.marks[contacts[best_rank]].place
+        place = context.marks[contacts[best_rank]].place
         theirs = last_contact(graph.pairs[graph.contact_pairs[number, best_rank]])
         ours = last_contact(graph.pairs[graph.contact_pairs[moment.sender, place - 1]])
         row.common_rare, row.common_fresh = rare, fresh

@@ -5,27 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, exact_kernel, inline, record
+from streamlp.compiled import Array, aligned_zeros, exact_kernel, inline, record
+from streamlp.compiled.references import by_reference
 
 # What a group of rows is for.
 LEARN = 0  # a real message's row, then its negatives
 SAMPLE = 1  # a sample of all outcomes, which normalises the SCORE group after it
 SCORE = 2  # rows to score, one per query
 
-CANDIDATE = record(node="i4", pair="i4", density="f4")
+CANDIDATE = record(
+    node="i4",
+    pair="i4",
+    density="f4",  # its proposal density as a negative
+    chance="f4",  # of being in the sample that it was drawn for
+)
 GROUP = record(
     kind="i4",
     start="i4",
     stop="i4",
     sender="i4",
     time="f8",
-    sample_size="f8",  # of a SAMPLE's draw
     query="i8",  # the position of a SCORE group's first query
     unknown_share="f8",  # one unknown id's part of the newcomer's probability
 )
 FILL = record(rows="i8", groups="i8")
 
 
+@by_reference
 class Block(NamedTuple):
     """Space that the loop fills, again and again."""
 
@@ -34,8 +40,10 @@ class Block(NamedTuple):
     candidates: Array  # [row]
     values: Array  # [row, feature], unscaled
     rows: Array  # the same memory, with a named field per feature
+    blanks: Array  # [group, feature]: a newcomer's row, from which the group's rows start
 
 
+@by_reference
 class Blocks(NamedTuple):
     """For the model of where a message goes, and for that of who sends next."""
 
@@ -43,22 +51,25 @@ class Blocks(NamedTuple):
     senders: Block
 
 
+@by_reference
 class FeatureRows(NamedTuple):
     """The filled part of a block."""
 
     groups: Array
     candidates: Array
     values: Array
+    blanks: Array
 
 
 def empty_block(row_type: np.dtype, capacity: int) -> Block:
-    rows = np.empty(capacity, row_type)
+    rows = aligned_zeros((capacity,), row_type)
     return Block(
         fill=np.zeros(1, FILL),
         groups=np.empty(capacity, GROUP),
         candidates=np.empty(capacity, CANDIDATE),
         values=rows.view(np.float32).reshape(capacity, -1),
         rows=rows,
+        blanks=aligned_zeros((capacity, len(row_type)), np.float32),
     )
 
 
@@ -66,7 +77,17 @@ def take_rows(block: Block) -> FeatureRows:
     """Empty the block. The rows stay valid until it is filled again."""
     rows, groups = block.fill.item()
     block.fill[0] = (0, 0)
-    return FeatureRows(block.groups[:groups], block.candidates[:rows], block.values[:rows])
+    return FeatureRows(
+        block.groups[:groups], block.candidates[:rows], block.values[:rows], block.blanks[:groups]
+    )
+
+
+def rows_to_score(values: Array, density: float = 1.0) -> FeatureRows:
+    """Rows from elsewhere, as one group."""
+    groups, candidates = np.zeros(1, GROUP), np.zeros(len(values), CANDIDATE)
+    groups["kind"], groups["stop"], candidates["density"] = SCORE, len(values), density
+    values = np.ascontiguousarray(values, np.float32)
+    return FeatureRows(groups, candidates, values, np.zeros((1, values.shape[1]), np.float32))
 
 
 @inline
@@ -84,8 +105,7 @@ def collect_scores(rows: FeatureRows, logits: Array, scores: Array) -> None:
             for row in range(group.start, group.stop):
                 top = max(top, logits[row])
             for row in range(group.start, group.stop):
-                chance = min(1.0, group.sample_size * rows.candidates[row].density)
-                total += math.exp(logits[row] - top) / chance
+                total += np.exp(np.float32(logits[row] - top)) / rows.candidates[row].chance
         elif group.kind == SCORE:
             for row in range(group.start, group.stop):
                 score = np.float64(logits[row])

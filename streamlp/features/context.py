@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, prefetch, record
+from streamlp.compiled import Array, inline, prefetch, record, subroutine
+from streamlp.compiled.references import by_reference
 from streamlp.graph.embeddings import DESTINATION
 from streamlp.graph.links import find_pair, is_known
 from streamlp.graph.schema import CONTACTS, DIMENSIONS, MAILINGS, NONE, Graph
@@ -25,8 +26,9 @@ WORTH = record(rare="f4", fresh="f4")
 MAILING = record(id="u4", fresh="f4")
 
 
+@by_reference
 class SenderContext(NamedTuple):
-    """Scratch space. What `enter` marks, `leave` clears."""
+    """Scratch space. What `enter` marks, `leave` must clear before the graph changes."""
 
     moment: Array  # one MOMENT
     marks: Array  # [node]
@@ -38,7 +40,7 @@ class SenderContext(NamedTuple):
 
 def empty_context(nodes: int) -> SenderContext:
     moment = np.zeros(1, MOMENT)
-    moment["time"] = np.nan
+    moment["sender"], moment["time"] = NONE, np.nan
     return SenderContext(
         moment=moment,
         marks=np.zeros(nodes + 1, MARK),  # one more, so that looking up NONE finds a stranger
@@ -49,10 +51,12 @@ def empty_context(nodes: int) -> SenderContext:
     )
 
 
-@inline
+@subroutine
 def enter(graph: Graph, context: SenderContext, sender: int, time: float) -> None:
     """Look at the destinations as `sender` does. An unknown sender has no contacts."""
-    look_at(context, time, destination_pool(graph))
+    if sender == context.moment[0].sender != NONE and time == context.moment[0].time:
+        return  # as when a message is learned just after it was scored
+    look_at(graph, context, time, destination_pool(graph))
     if not is_known(graph, sender):
         return
     context.moment[0].sender = sender
@@ -88,15 +92,16 @@ def enter(graph: Graph, context: SenderContext, sender: int, time: float) -> Non
 
 
 @inline
-def look_at(context: SenderContext, time: float, pool: int) -> None:
-    """Look at a pool of nodes as no one in particular. There is nothing to `leave` after it."""
+def look_at(graph: Graph, context: SenderContext, time: float, pool: int) -> None:
+    """Look at a pool of nodes as no one in particular."""
+    leave(graph, context)
     moment = context.moment[0]
     if time != moment.time:
         moment.day_x, moment.day_y = on_the_dial(time)
-    moment.sender, moment.time, moment.pool = NONE, time, pool
+    moment.time, moment.pool = time, pool
 
 
-@inline
+@subroutine
 def leave(graph: Graph, context: SenderContext) -> None:
     moment = context.moment[0]
     if moment.sender == NONE:
@@ -110,6 +115,7 @@ def leave(graph: Graph, context: SenderContext) -> None:
     if graph.mailings[moment.sender, 0]:
         for rank in range(MAILINGS):
             context.mailings[graph.mailings[moment.sender, rank] % _MAILING_SLOTS].fresh = 0
+    moment.sender = NONE
 
 
 @inline

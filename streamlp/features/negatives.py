@@ -7,18 +7,20 @@ min(1, sample size × density).
 
 A sample of size 1 is the negatives of one training group, about five nodes. A larger one normalises
 a score: nodes of high density are certain to be in it, and the others stand for 1 / chance each.
+That one can favour the sender's contacts, among which a few hold much of the probability.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, Record, inline
+from streamlp.compiled import Array, Record, inline, subroutine
 from streamlp.compiled.arithmetic import scramble, uniform
 from streamlp.features.context import MOST_NEARBY, SenderContext, pair_with, recent_contacts
 from streamlp.graph.schema import CONTACTS, NONE, RECENT, Graph
 
-_RECENT_CONTACT, _CONTACT, _NEARBY, _ACTIVE, _ANYONE = range(5)
+_CONTACT, _NEARBY, _ACTIVE, _ANYONE = range(1, 5)  # each seeds a draw, after the newcomer's 0
 
 # Proposals per unit of sample size. In the two ordered sources the density falls as
 # scale / (position + offset).
@@ -29,8 +31,19 @@ _ACTIVE_SCALE, _ACTIVE_OFFSET = 0.5, 4.0
 _ANYONES = 0.6
 
 
+class Sizes(NamedTuple):
+    """Sample sizes."""
+
+    recent: float  # for the recent contacts, the newcomer and the sender itself
+    contacts: float
+    others: float
+
+
+AS_NEGATIVES = Sizes(1.0, 1.0, 1.0)
+
+
 def most_drawn(size: float) -> int:
-    """No draw at this sample size gives more candidates than this."""
+    """No draw with sizes up to this one gives more candidates than this."""
     nearby = _NEARBY_SCALE * math.log(1 + 2 * MOST_NEARBY / _NEARBY_OFFSET)
     active = _ACTIVE_SCALE * math.log(1 + RECENT / _ACTIVE_OFFSET)
     return CONTACTS + 8 + math.ceil(size * (_CONTACTS + nearby + active + _ANYONES))
@@ -43,56 +56,61 @@ def size_for_all(nodes: int) -> float:
 
 
 @inline
-def assess(graph: Graph, context: SenderContext, node: int, candidate: Record) -> int:
+def assess(graph: Graph, context: SenderContext, node: int, sizes: Sizes, candidate: Record) -> int:
     """Fill in a candidate for a known node or a newcomer, and say which source may draw it."""
-    candidate.node, candidate.pair = node, NONE
-    if node == NONE:
-        candidate.density = 0.1 + 4 * graph.totals[0].newcomer_share
-        return NONE
     moment, mark = context.moment[0], context.marks[node]
-    candidate.pair = pair_with(graph, context, node)
-    if node == moment.sender:
-        candidate.density = 1
+    if node == NONE:
+        _fill(candidate, NONE, NONE, 0.1 + 4 * graph.totals[0].newcomer_share, sizes.recent)
         return NONE
-    if mark.place:
-        candidate.density = _BY_RANK[mark.place - 1]
-        return _RECENT_CONTACT
+    pair = pair_with(graph, context, node)
+    if node == moment.sender or mark.place:
+        _fill(candidate, node, pair, _BY_RANK[max(mark.place - 1, 0)], sizes.recent)
+        return NONE
     pool = graph.pools[moment.pool]
     lag = pool.queued - 1 - graph.nodes[node].queued
     anyone = _ANYONES / pool.size
     active = _ACTIVE_SCALE / (lag + _ACTIVE_OFFSET + 0.5) if lag < RECENT else 0.0
     nearby = _NEARBY_SCALE / (mark.nearby + _NEARBY_OFFSET - 0.5) if mark.nearby else 0.0
-    contact = _CONTACTS / graph.nodes[moment.sender].degree if candidate.pair != NONE else 0.0
-    best = max(anyone, active, nearby, contact)
-    candidate.density = best
-    if best == contact:
-        return _CONTACT
+    best = max(anyone, active, nearby)
+    _fill(candidate, node, pair, best, sizes.others)
+    if pair != NONE:
+        contact = _CONTACTS / graph.nodes[moment.sender].degree
+        candidate.density = max(best, contact)
+        if sizes.contacts * contact >= sizes.others * best:
+            candidate.chance = min(1.0, sizes.contacts * contact)
+            return _CONTACT
     return _NEARBY if best == nearby else _ACTIVE if best == active else _ANYONE
 
 
 @inline
-def draw(graph: Graph, context: SenderContext, size: float, seed: np.uint64, drawn: Array) -> int:
-    """Fill `drawn` with candidates at this sample size, the newcomer too, and return how many."""
+def _fill(candidate: Record, node: int, pair: int, density: float, size: float) -> None:
+    candidate.node, candidate.pair = node, pair
+    candidate.density, candidate.chance = density, min(1.0, size * density)
+
+
+@subroutine
+def draw(graph: Graph, context: SenderContext, sizes: Sizes, seed: np.uint64, drawn: Array) -> int:
+    """Fill `drawn` with a sample of candidates, the newcomer too, and return how many."""
     sender, count = context.moment[0].sender, 0
-    assess(graph, context, NONE, drawn[count])
-    count += uniform(seed, 0) < size * drawn[count].density
+    assess(graph, context, np.int64(NONE), sizes, drawn[count])
+    count += uniform(seed, 0) < drawn[count].chance
     if graph.totals[0].self_links and sender != NONE and not graph.totals[0].bipartite:
-        assess(graph, context, sender, drawn[count])
-        count += uniform(seed, -3) < size
+        _fill(drawn[count], sender, pair_with(graph, context, sender), 1.0, sizes.recent)
+        count += uniform(seed, -3) < drawn[count].chance
 
     coins = np.uint64(0)
     for rank in range(0 if sender == NONE else recent_contacts(graph, sender)):
         coins = scramble(seed, 8 + rank) if rank % 4 == 0 else coins >> np.uint64(16)
-        candidate = drawn[count]
-        candidate.node = graph.contacts[sender, rank]
-        candidate.pair, candidate.density = graph.contact_pairs[sender, rank], _BY_RANK[rank]
-        count += np.int64(coins & np.uint64(0xFFFF)) < size * _BY_RANK[rank] * 0x10000
+        node, pair = graph.contacts[sender, rank], graph.contact_pairs[sender, rank]
+        _fill(drawn[count], node, pair, _BY_RANK[rank], sizes.recent)
+        count += np.int64(coins & np.uint64(0xFFFF)) < sizes.recent * _BY_RANK[rank] * 0x10000
 
     # The other sources step evenly from a random start, which varies less than free draws do.
     for source in range(_CONTACT, _ANYONE + 1):
         length = _length(graph, context, source)
         if length == 0:
             continue
+        size = sizes.contacts if source == _CONTACT else sizes.others
         position, growth, stride = _steps(source, length, size, uniform(seed, source))
         previous = NONE
         while position < length:
@@ -100,7 +118,7 @@ def draw(graph: Graph, context: SenderContext, size: float, seed: np.uint64, dra
                 previous = int(position)
                 node = _node_at(graph, context, source, previous)
                 if node != NONE:
-                    count += assess(graph, context, node, drawn[count]) == source
+                    count += assess(graph, context, node, sizes, drawn[count]) == source
             position = position * growth + stride
     return count
 

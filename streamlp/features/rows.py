@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamlp.compiled import Array, Record, inline, kernel
+from streamlp.compiled import Array, Record, inline, subroutine
 from streamlp.features import activity
 from streamlp.features.block import Block
 from streamlp.features.context import SenderContext
@@ -24,12 +24,15 @@ def add_group(block: Block, context: SenderContext, kind: int, size: int) -> Rec
 
 
 @inline
-def _copy_first_row(block: Block, group: Record) -> None:
-    first = block.values[group.start]
+def _spread_blank(block: Block, group: Record) -> None:
+    """The first row is blank so far. Copy it to the others, and keep it as the last group's."""
+    blank, first = block.blanks[block.fill[0].groups - 1], block.values[group.start]
+    for column in range(len(blank)):
+        blank[column] = first[column]
     for row in range(group.start + 1, group.stop):
         values = block.values[row]
         for column in range(len(values)):
-            values[column] = first[column]
+            values[column] = blank[column]
 
 
 @inline
@@ -38,14 +41,14 @@ def _clear(values: Array) -> None:
         values[column] = 0
 
 
-@kernel
+@subroutine
 def write_destinations(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
     for row in range(group.start, min(group.start + _ROWS_AHEAD, group.stop)):
         activity.fetch_ahead(graph, context, block.candidates[row])
     _clear(block.values[group.start])
     activity.describe_stream(graph, context, block.rows[group.start])
     activity.describe_sender(graph, context, block.rows[group.start])
-    _copy_first_row(block, group)
+    _spread_blank(block, group)
     for row in range(group.start, group.stop):
         if row + _ROWS_AHEAD < group.stop:
             activity.fetch_ahead(graph, context, block.candidates[row + _ROWS_AHEAD])
@@ -56,11 +59,11 @@ def write_destinations(graph: Graph, context: SenderContext, group: Record, bloc
                 activity.describe_pair(graph, context, node, pair, block.rows[row])
 
 
-@kernel
+@subroutine
 def write_senders(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
     _clear(block.values[group.start])
     activity.describe_stream(graph, context, block.rows[group.start])
-    _copy_first_row(block, group)
+    _spread_blank(block, group)
     for row in range(group.start, group.stop):
         node = np.int64(block.candidates[row].node)
         if node != NONE:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, inline, kernel
+from streamlp.compiled import Array, kernel, unaliased
 from streamlp.compiled.arithmetic import rough_log2
+from streamlp.compiled.references import by_reference
 
 
 class Scale(NamedTuple):
@@ -26,6 +27,7 @@ class Feature(NamedTuple):
     prior: float = 0.0  # its weight before anything is learned
 
 
+@by_reference
 class Scaling(NamedTuple):
     """The scales of all columns, as terms of one formula that vectorises."""
 
@@ -40,7 +42,7 @@ def scaling_of(features: Mapping[str, Feature]) -> Scaling:
     return Scaling(gain, 1 / deviation, (gain == 0) / deviation, centre / deviation)
 
 
-@inline
+@unaliased
 def scale_row(scaling: Scaling, values: Array, scaled: Array) -> None:
     for i in range(len(values)):
         log = rough_log2(np.float32(1) + scaling.gain[i] * values[i])

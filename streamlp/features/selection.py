@@ -55,11 +55,15 @@ class FeatureSet:
         """The loop's rows, with the chosen columns."""
         if self._is_default:
             return rows
-        values = np.empty((len(rows.values), len(self.features)), np.float32)
-        values[:, : len(self._columns)] = rows.values[:, self._columns]
+        values, blanks = self._chosen(rows.values), self._chosen(rows.blanks)
         if self.measures and len(values):
             values[:, len(self._columns) :] = _bounded(self.measures, graph, _queries(rows)).T
-        return rows._replace(values=values)
+        return rows._replace(values=values, blanks=blanks)
+
+    def _chosen(self, values: Array) -> Array:
+        chosen = np.zeros((len(values), len(self.features)), np.float32)
+        chosen[:, : len(self._columns)] = values[:, self._columns]
+        return chosen
 
 
 def _parameter(term: str) -> tuple[str, Any]:

@@ -5,7 +5,7 @@ import numpy as np
 from streamlp.compiled import Array, kernel
 from streamlp.features.block import CANDIDATE
 from streamlp.features.context import SenderContext, enter, leave
-from streamlp.features.negatives import draw, most_drawn
+from streamlp.features.negatives import Sizes, draw, most_drawn
 from streamlp.graph.links import find_pair, is_known
 from streamlp.graph.schema import NONE, Graph
 
@@ -24,13 +24,13 @@ def all_destinations(graph: Graph) -> Array:
 def shortlist(graph: Graph, context: SenderContext, sender: int, k: int, new_only: bool) -> Array:
     """The nodes of highest density and a sample of the rest. At least k, if there are that many."""
     known = int(graph.pools["size"][int(graph.totals["bipartite"][0])])
-    size = _SAMPLE_SIZE + _SIZE_PER_PLACE * min(k, known)
+    size = _SAMPLE_SIZE + _SIZE_PER_PLACE * min(int(k), known)
     size *= _NEW_ONLY_FACTOR if new_only else 1
     if known <= _FEW:
         size = max(size, 2.0 * known)
     while True:
         drawn = np.empty(most_drawn(size) + len(context.nearby), CANDIDATE)
-        count = _gather(graph, context, sender, size, new_only, drawn)
+        count = _gather(graph, context, int(sender), size, bool(new_only), drawn)
         nodes = np.unique(drawn["node"][:count])
         if len(nodes) >= k or size >= 2 * known:  # at that sample size, every node is drawn
             return nodes
@@ -43,7 +43,7 @@ def _gather(
 ) -> int:
     enter(graph, context, src, 0.0)  # who is drawn does not depend on the time
     sender = context.moment[0].sender
-    count = draw(graph, context, size, graph.totals[0].seed, drawn)
+    count = draw(graph, context, Sizes(size, size, size), graph.totals[0].seed, drawn)
     for position in range(min(context.moment[0].nearby, int(2 * size))):
         drawn[count].node = context.nearby[position]
         count += graph.nodes[context.nearby[position]].pool == context.moment[0].pool

@@ -5,8 +5,8 @@ import numpy as np
 from streamlp.compiled import Record, inline
 from streamlp.compiled.arithmetic import scramble, uniform
 from streamlp.features.block import LEARN, Block, Blocks
-from streamlp.features.context import SenderContext, enter, leave, look_at
-from streamlp.features.negatives import assess, draw, most_drawn
+from streamlp.features.context import SenderContext, enter, look_at
+from streamlp.features.negatives import AS_NEGATIVES, assess, draw, most_drawn
 from streamlp.features.rows import add_group, write_destinations, write_senders
 from streamlp.graph.links import known_or_none
 from streamlp.graph.schema import Graph
@@ -33,10 +33,9 @@ def build_examples(
     size = _draw_group(graph, context, dst, seed, block)
     if size:
         write_destinations(graph, context, add_group(block, context, LEARN, size), block)
-    leave(graph, context)
 
     if uniform(seed, -2) < max(_SENDER_GROUPS / (tick + 1), _LEAST_SENDER_SHARE):
-        look_at(context, message.time, 0)
+        look_at(graph, context, message.time, 0)
         block = blocks.senders
         size = _draw_group(graph, context, src, ~seed, block)
         if size:
@@ -49,8 +48,8 @@ def _draw_group(
 ) -> int:
     """Put the real node and its negatives next in the block. Their number, or 0 if it is alone."""
     candidates = block.candidates[block.fill[0].rows :]
-    assess(graph, context, known_or_none(graph, real), candidates[0])
-    size = 1 + draw(graph, context, 1.0, seed, candidates[1:])
+    assess(graph, context, known_or_none(graph, real), AS_NEGATIVES, candidates[0])
+    size = 1 + draw(graph, context, AS_NEGATIVES, seed, candidates[1:])
     for position in range(1, size):
         if candidates[position].node == candidates[0].node:
             size -= 1

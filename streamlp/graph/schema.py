@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from streamlp.compiled import Array, record
+from streamlp.compiled.references import by_reference
 from streamlp.stream.messages import NUMBERED
 
 NONE = -1  # in place of a node's or a pair's number
@@ -94,6 +95,7 @@ TOTALS = record(
 )
 
 
+@by_reference
 class Graph(NamedTuple):
     """Arrays have spare capacity at the end; `totals` and `pools` say how much is in use."""
 

@@ -1,10 +1,8 @@
 """Making a graph's arrays, and growing them."""
 
-import math
-
 import numpy as np
 
-from streamlp.compiled import Array
+from streamlp.compiled import Array, aligned_zeros
 from streamlp.graph import schema as records
 from streamlp.graph.links import connect_pairs, index_pairs
 from streamlp.graph.schema import DERIVED_ARRAYS, NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
@@ -12,7 +10,6 @@ from streamlp.graph.schema import DERIVED_ARRAYS, NODE_ARRAYS, NONE, PAIR_ARRAYS
 MOST_RECORDS = 2**31 - 1  # node and pair numbers are 32 bits wide
 # A list doubles by moving, so with the places it has left it takes under four slots a neighbour.
 _ADJACENCY_PER_PAIR = 8
-_CACHE_LINE = 64  # bytes: a row that starts on one needs one fetch, not two
 
 
 def empty_graph(
@@ -24,7 +21,7 @@ def empty_graph(
     return Graph(
         totals=totals,
         pools=np.zeros(2, records.POOL),
-        recent=np.full((2, records.RECENT), NONE, np.int32),
+        recent=np.full((2, 0), NONE, np.int32),
         members=np.zeros((0, 2), np.int32),
         nodes=np.zeros(0, records.NODE),
         contacts=np.zeros((0, records.CONTACTS), np.int32),
@@ -55,6 +52,16 @@ def with_room(graph: Graph, nodes: int, new_pairs: int) -> Graph:
         capacity = _power_of_two(pairs + new_pairs)
         longer = {name: grown(getattr(graph, name)[:pairs], capacity) for name in PAIR_ARRAYS}
         graph = _reindexed(graph._replace(**longer))
+    return with_queue_room(graph, new_pairs)
+
+
+def with_queue_room(graph: Graph, messages: int) -> Graph:
+    """The queues of recently active nodes start short, and wrap only at their full length."""
+    length = graph.recent.shape[1]
+    if length < records.RECENT and length < (needed := graph.pools["queued"].max() + 2 * messages):
+        recent = np.full((2, min(_power_of_two(int(needed)), records.RECENT)), NONE, np.int32)
+        recent[:, :length] = graph.recent
+        graph = graph._replace(recent=recent)
     return graph
 
 
@@ -79,10 +86,8 @@ def _reindexed(graph: Graph) -> Graph:
 
 
 def grown(array: Array, length: int) -> Array:
-    """A longer copy. The system backs its zeros with memory only once they are written to."""
-    shape = (length, *array.shape[1:])
-    memory = np.zeros(math.prod(shape) * array.itemsize + _CACHE_LINE, np.uint8)
-    longer = np.ndarray(shape, array.dtype, memory, offset=-memory.ctypes.data % _CACHE_LINE)
+    """A longer copy, with zeros at the end."""
+    longer = aligned_zeros((length, *array.shape[1:]), array.dtype)
     # As bytes, since NumPy copies records field by field.
     longer[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
     return longer

@@ -14,7 +14,7 @@ from streamlp.compiled import Array
 from streamlp.features.block import Blocks, FeatureRows, collect_scores, empty_block, take_rows
 from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
 from streamlp.features.context import empty_context
-from streamlp.features.queries import SAMPLE_ROOM
+from streamlp.features.normalising import SAMPLE_ROOM
 from streamlp.features.selection import FeatureSet
 from streamlp.graph.pruning import pruned, renumbering
 from streamlp.graph.rewinding import rewind
@@ -27,7 +27,7 @@ from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, KEEP, NORMALISE, Loop
 _CHUNK = 2**13  # messages to make room for at a time
 _BLOCK_ROWS = SAMPLE_ROOM + 4096
 _BLOCKS_IN_FLIGHT = 3
-_TRAINING_ROWS, _SAMPLE_ROWS = 6, 200  # roughly
+_TRAINING_ROWS, _SAMPLE_ROWS = 6, 50  # roughly
 _END_OF_TIME = np.array([(NONE, NONE, np.inf, 1.0)], MESSAGE)
 _spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.features.block import CANDIDATE, GROUP, SCORE, FeatureRows
+from streamlp.features.block import rows_to_score
 from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import NONE, Graph
 from streamlp.model.engine import Engine, numbered
@@ -100,9 +100,7 @@ def _shapley(
     is_swapped = order[:, None, players] < np.arange(count + 1)[:, None]
     mixed = np.where(is_swapped, values[0], values[1:, None]).reshape(-1, len(players))
 
-    groups, candidates = np.zeros(1, GROUP), np.zeros(len(mixed), CANDIDATE)
-    groups[["kind", "stop"]], candidates["density"] = (SCORE, len(mixed)), density
-    logits = engine.classifier.consume(FeatureRows(groups, candidates, np.ascontiguousarray(mixed)))
+    logits = engine.classifier.consume(rows_to_score(mixed, density))
     changes = np.diff(logits.reshape(trials, -1).astype(np.float64))
     return values[0], np.take_along_axis(changes, order, axis=1).mean(axis=0)
 

@@ -23,6 +23,7 @@ from streamlp.stream.times import Duration, Time, duration, seconds
 from streamlp.utils.locking import Lockable, locked
 
 LEAST_SPAN = 1e-3  # seconds; with a shorter step, a step's number could overflow
+_PROCESS = KEEP | DESCRIBE | NORMALISE
 _INBOX_SIZE = 8192
 _FEW = 64  # a smaller batch costs less to put in the inbox than to hand over
 _EXPIRIES_PER_RETENTION = 4
@@ -152,9 +153,19 @@ class Learner(Lockable):
         """
         self._learn(src, dst, time, weight, KEEP)
 
+    @locked
+    def process_one(self, src: Id, dst: Id, time: Time, weight: float = 1.0) -> float:
+        """`learn_one`, returning the score that the message had before it was learned."""
+        time, weight = seconds(time), checks.weight_of(weight)
+        if time >= self._next_expiry or not self._engine.batches_well:
+            return self.process_many([src], [dst], [time], [weight]).item()
+        self._caught_up()
+        self.learn_one(src, dst, time, weight)
+        return self._hand_over(_PROCESS).item()
+
     def process_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> Array:
         """`learn_many`, returning the score that each message had before it was learned."""
-        return self._learn(src, dst, time, weight, KEEP | DESCRIBE | NORMALISE)
+        return self._learn(src, dst, time, weight, _PROCESS)
 
     @locked
     def close_timestamp(self) -> None:
@@ -182,12 +193,15 @@ class Learner(Lockable):
     def _caught_up(self) -> Engine:
         """Hand the inbox over, and return the engine."""
         if self._inbox:
-            before = self._taken()
-            try:
-                self._run(np.fromiter(self._inbox, MESSAGE, len(self._inbox)), KEEP)
-            finally:
-                del self._inbox[: self._taken() - before]
+            self._hand_over(KEEP)
         return self._engine
+
+    def _hand_over(self, job: int) -> Array:
+        before = self._taken()
+        try:
+            return self._run(np.fromiter(self._inbox, MESSAGE, len(self._inbox)), job)
+        finally:
+            del self._inbox[: self._taken() - before]
 
     @locked
     def _learn(self, src: Any, dst: Any, time: Any, weight: Any, job: int) -> Array:

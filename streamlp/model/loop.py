@@ -7,9 +7,11 @@ those of all the others at that timestamp, is it applied to the graph. So no row
 from typing import NamedTuple
 
 from streamlp.compiled import Array, Record, inline, kernel, prefetch, record
+from streamlp.compiled.references import by_reference
 from streamlp.features.block import Blocks, room
-from streamlp.features.context import SenderContext
-from streamlp.features.queries import SAMPLE_ROOM, ask_about_destinations, ask_about_sender
+from streamlp.features.context import SenderContext, leave
+from streamlp.features.normalising import SAMPLE_ROOM
+from streamlp.features.queries import ask_about_destinations, ask_about_sender
 from streamlp.features.training import TRAINING_ROOM, build_examples
 from streamlp.graph.mailings import note_mailing
 from streamlp.graph.schema import Graph
@@ -32,6 +34,7 @@ PROGRESS = record(
 )
 
 
+@by_reference
 class LoopState(NamedTuple):
     graph: Graph
     context: SenderContext
@@ -66,6 +69,7 @@ def advance(state: LoopState, messages: Array, first: int, job: int, blocks: Blo
                 state.waiting[progress.waiting] = messages[position]
                 progress.waiting += 1
         first = stop
+    leave(graph, context)
     return first
 
 
@@ -101,6 +105,7 @@ def _close(state: LoopState, blocks: Blocks) -> bool:
         progress.built += 1
     if progress.pauses and blocks.destinations.fill[0].rows:
         return False
+    leave(state.graph, state.context)
     for position in range(progress.waiting):
         apply(state.graph, state.waiting[position])
     for position in range(progress.waiting):

@@ -11,7 +11,7 @@ from streamlp.compiled import Array
 from streamlp.graph.embeddings import START_RANGE
 from streamlp.graph.pruning import retrace
 from streamlp.graph.schema import CONTACTS, MESSAGE, NODE_ARRAYS, NONE, PAIR_ARRAYS, RECENT, Graph
-from streamlp.graph.storage import reconnected
+from streamlp.graph.storage import reconnected, with_queue_room
 from streamlp.model.engine import Engine
 from streamlp.model.loop import MOST_WAITING
 
@@ -43,7 +43,7 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
     for name in ("built", "frozen", "owed"):
         engine.state.progress[name] = progress[name]
 
-    graph = reconnected(graph)
+    graph = with_queue_room(reconnected(graph), 0)
     _requeue(graph)
     if has_other_contacts:
         retrace(graph)
@@ -86,6 +86,7 @@ def _check_numbers(graph: Graph, waiting: Array) -> None:
         (graph.members, 0, nodes),
         (graph.nodes["pool"], 0, 2),
         (graph.pools["size"], 0, nodes + 1),
+        (graph.pools["queued"], 0, 2**62),
         (np.array([len(waiting)]), 0, MOST_WAITING + 1),
     ]
     for numbers, low, high in ranges:

@@ -6,8 +6,11 @@ from scipy.special import logsumexp
 
 from streamlp import NeuralClassifier
 from streamlp.classifiers import descent, network
+from streamlp.compiled import kernel
 from streamlp.features.scaling import Feature, scaled
 from tests.streams import chatter, learned
+
+train = kernel(network._train.py_func)
 
 
 def logits_of(weights, inputs, floors):
@@ -48,7 +51,7 @@ def test_the_gradient_is_the_slope_of_the_loss(trained):
         nudge = np.zeros_like(weights)
         nudge[place] = 1e-6
         slopes[place] = (loss(weights + nudge, *batch) - loss(weights - nudge, *batch)) / 2e-6
-    network._train(net)
+    train(net)
     assert abs(slopes).max() > 0.01
     np.testing.assert_allclose(net.descent.gradient, slopes, atol=1e-3 * abs(slopes).max())
     assert ((net.descent.weights - weights) * slopes).sum() < 0
@@ -77,7 +80,7 @@ def test_the_step_goes_by_the_inverse_of_the_features_moments():
     classifier = on_labelled_rows()
     net = classifier.network
     net.descent.schedule["steps"] = 511
-    network._train(net)
+    train(net)
     moments = net.descent.moments.astype(np.float64)
     np.testing.assert_allclose(moments, np.eye(6), atol=0.3)
     np.testing.assert_allclose(

@@ -30,8 +30,7 @@ def main():
 @pytest.fixture
 def package(tmp_path):
     (folder := tmp_path / "streamlp").mkdir()
-    (folder / "compiled").mkdir()
-    shutil.copy(compiled.__file__, folder / "compiled")
+    shutil.copytree(*compiled.__path__, folder / "compiled", ignore=lambda *_: ["__pycache__"])
     (folder / "__init__.py").touch()
     (folder / "callee.py").write_text(CALLEE.format(1))
     (folder / "caller.py").write_text(CALLER.format("State"))

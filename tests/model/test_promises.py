@@ -128,6 +128,9 @@ class TestRepeatable:
         for row in rows:
             one_by_one.learn_one(*row)
         assert behaviour(whole) == behaviour(in_parts) == behaviour(one_by_one)
+        scoring = new_model(kind)
+        assert [scoring.process_one(*row) for row in rows] == list(scores)
+        assert behaviour(scoring) == behaviour(whole)
 
     def test_whatever_the_hash_seed(self):
         script = "from tests.streams import *; print(behaviour(learned(chatter(), 'retention')))"
@@ -229,7 +232,7 @@ class TestScoresAreProbabilities:
         time, known = model.clock + 1, model.ids.names
         scores = np.array([model.score_many(src, [*known, "new"], time) for src in known[::250]])
         sums = scores[:, :-1].sum(axis=1) + scores[:, -1] * (20 + math.sqrt(len(known)))
-        assert np.mean(abs(sums - 1) < 0.2) >= 0.85  # the normaliser is an estimate
+        assert np.mean(abs(sums - 1) < 0.2) >= 0.95  # the normaliser is an estimate
 
     @every_kind
     def test_a_score_is_the_same_in_any_company(self, kind):
@@ -271,6 +274,7 @@ def test_bad_input_names_its_cause_and_changes_nothing(kind):
     for message, cause in BAD_MESSAGES:
         batch = columns([("first", "n1", 1999, 1), message])
         calls = [(model.learn_one, message), (model.learn_many, batch), (model.process_many, batch)]
+        calls += [(model.process_one, message)]
         if cause != "weight":
             calls += [(model.score_many, batch[:3]), (model.rate_one, message[:3])]
         if "id" in cause:
