@@ -1,6 +1,6 @@
 """How surprising each message was, and which ones to flag within a budget."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -66,4 +66,4 @@ class AlertBudget:
 
     def state(self) -> dict[str, Any]:
         """Everything it knows, as plain numbers fit for JSON."""
-        return asdict(self)
+        return dict(vars(self))

@@ -14,7 +14,7 @@ import httpx
 import numpy as np
 from kafka import TopicPartition
 
-from replay.benchmarks import Result
+from replay.benchmarks import Result, many_graphs
 from replay.broker import local_broker
 from replay.broker.harness import Deployment, wait_for
 from streamlp.service.kafka.clients import KafkaCluster, ensure_topic
@@ -36,9 +36,9 @@ def run(quick: bool) -> Iterator[Result]:
         brokers = brokers or stack.enter_context(local_broker()).address
         others = stack.enter_context(ProcessPoolExecutor(2, get_context("spawn")))
 
-        def deploy() -> Deployment:
+        def deploy(partitions: int = PARTITIONS) -> Deployment:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            return Deployment(brokers, folder, PARTITIONS)
+            return Deployment(brokers, folder, partitions)
 
         with closing(deploy()) as kafka:
             yield throughput(kafka, messages, others)
@@ -46,6 +46,8 @@ def run(quick: bool) -> Iterator[Result]:
             with closing(deploy()) as kafka:
                 load = messages.take(slice(LOAD * (5 if quick else 20)))
                 yield from latencies(kafka, load, grace, others)
+        with closing(deploy(partitions=1)) as kafka:
+            yield from many_graphs.run(kafka, 500 if quick else 2000, others)
 
 
 def throughput(kafka: Deployment, messages: Messages, others: ProcessPoolExecutor) -> Result:

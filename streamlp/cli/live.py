@@ -10,7 +10,8 @@ from streamlp.service.http.access import Access
 from streamlp.service.http.api import serving
 from streamlp.service.live_replay import LiveReplay
 from streamlp.service.pacing import paced
-from streamlp.service.state.live_graph import LiveGraph, warm_up
+from streamlp.service.state.live_graph import LiveGraph
+from streamlp.service.warm_up import warm_up
 
 
 def replay_live(

@@ -43,6 +43,9 @@ def serve(
     graph_key: Annotated[
         str | None, _records("Keep a graph for each value of this field.", metavar="NAME")
     ] = None,
+    unload_after: Annotated[
+        str, _records("With --graph-key, a graph idle for this long leaves memory.", metavar="TIME")
+    ] = "5min",
     time_unit: Annotated[
         str, _records("Of numeric times: ns, us, ms, s, min, h, d, w or y.", metavar="UNIT")
     ] = "s",
@@ -147,6 +150,7 @@ def serve(
         skip_backlog=skip_backlog,
         skip_lost=skip_lost,
         checkpoint_every=duration(checkpoint_every, "--checkpoint-every"),
+        unload_after=duration(unload_after, "--unload-after"),
     )
     service = Service(settings)
     with ExitStack() as resources:

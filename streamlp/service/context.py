@@ -1,5 +1,6 @@
 """What all the shards of one replica share: its settings, its state folder and its topics."""
 
+from functools import partial
 from pathlib import Path
 
 from streamlp.alerts import AlertBudget
@@ -9,9 +10,11 @@ from streamlp.service.kafka.interface import Admin
 from streamlp.service.kafka.outputs import Outlet
 from streamlp.service.kafka.topics import JOURNAL_CONFIGS, OUTPUT_CONFIGS, own_topic
 from streamlp.service.settings import Settings
+from streamlp.service.state.deletions import Deletions
 from streamlp.service.state.folder import MODEL_SETTINGS, StateFolder
 from streamlp.service.state.graph_keys import GraphKeys
 from streamlp.service.state.live_graph import LiveGraph
+from streamlp.service.state.model_holder import Loader
 
 
 class Context:
@@ -38,16 +41,32 @@ class Context:
         if settings.retention:
             state.retention = settings.retention
         self.keys = GraphKeys(state, settings.backfill)
+        self.deletions = Deletions(state)
+
+    def is_backfilled(self, key: str) -> bool:
+        return key in self.keys.backfilled and not self.deletions.is_withdrawn(key)
+
+    def withdraw(self, key: str) -> bool:
+        """Whether the graph was to start from the backfill, which it will not from now on."""
+        was_backfilled = self.is_backfilled(key)
+        if key in self.keys.backfilled:
+            self.deletions.withdraw(key)
+        return was_backfilled
 
     def new_graph(self, key: str) -> LiveGraph:
         """A graph as it is before its first record."""
         settings = self.settings
+        if settings.backfill and not self.is_backfilled(key):
+            return self.load(settings.backfill.untrained)
         if settings.backfill:
             amended = self.state.amended(key)
             return self.load(amended if amended.exists() else settings.backfill.snapshot(key))
         if settings.snapshot:
             return self.load(settings.snapshot)
         return LiveGraph(LinkPredictor(**self._model), AlertBudget(settings.alert_budget))
+
+    def loader(self, path: Path) -> Loader:
+        return partial(LinkPredictor.load, path, self.settings.allow_pickle)
 
     def load(self, path: Path) -> LiveGraph:
         return LiveGraph.load(path, self.settings.alert_budget, self.settings.allow_pickle)

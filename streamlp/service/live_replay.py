@@ -40,6 +40,9 @@ class LiveReplay:
             raise UnknownGraph("a replay has one graph")
         return self._graph
 
+    def delete(self, key: str) -> bool:
+        raise UnknownGraph("a replay has one graph")
+
     def forget(self, key: str, id: str, side: Side | None) -> bool:
         was_there = self.graph(key).forget(id, side)
         if self._file:  # which may have the id from an earlier run, even if the model has not

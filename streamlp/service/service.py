@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from threading import Event
 
-from kafka import KafkaAdminClient
+from kafka import KafkaAdminClient, TopicPartition, errors
 
 from streamlp.model.ids import Side
 from streamlp.service.context import Context
@@ -19,10 +19,11 @@ from streamlp.service.kafka.membership import Membership
 from streamlp.service.kafka.topics import widen_journal
 from streamlp.service.settings import Settings
 from streamlp.service.state.folder import StateFolder
-from streamlp.service.state.live_graph import LiveGraph, share_ranking_time, warm_up
+from streamlp.service.state.live_graph import LiveGraph, share_ranking_time
 from streamlp.service.state.messages import ONLY_GRAPH
-from streamlp.service.state.shard import Forget
+from streamlp.service.state.shard import Deletion, Forget
 from streamlp.service.state.throttle import Throttle
+from streamlp.service.warm_up import warm_up
 from streamlp.service.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 STOP_SECONDS = 25.0  # within the 30 that Kubernetes allows by default
 _TICK_SECONDS = 0.2
 _TOPIC_CHECK_SECONDS = 5.0
+_PROBE_TIMEOUT_MS = 5000
 # A replica that has lost a shard hears the group's news first, or it would take the shard back.
 _RETAKE_SECONDS = 2.0
 
@@ -63,7 +65,7 @@ class Service:
             group = None
             if settings.many_graphs:
                 group = resources.enter_context(closing(Membership(cluster, topics)))
-            topic_checks = Throttle(_TOPIC_CHECK_SECONDS)
+            topic_checks, sharings = Throttle(_TOPIC_CHECK_SECONDS), Throttle(1.0)
             try:
                 while not stopping.is_set():
                     with riding_out_trouble():
@@ -72,7 +74,8 @@ class Service:
                             self._run_only(shards, context)
                         if topic_checks.allows():
                             topic = self._look_again(admin, topic)
-                    share_ranking_time(self.graphs().values())
+                    if sharings.allows():
+                        share_ranking_time(self.graphs().values())
                     stopping.wait(_TICK_SECONDS)
             finally:
                 self._stop(list(self._workers), drain=stopping.is_set())
@@ -96,14 +99,15 @@ class Service:
     def graph(self, key: str) -> LiveGraph:
         context, key = self._find(key)
         session = self._owner(context, key).session
-        if session is None or key not in session.shard.graphs:
-            raise NotReady("the graph is being recovered")
-        return session.shard.graphs[key]
+        graph = session.shard.graphs.get(key) if session else None
+        if graph is None:
+            raise NotReady("the graph is being recovered, made or deleted")
+        return graph
 
     def forget(self, key: str, id: str, side: Side | None) -> bool:
         context, key = self._find(key)
         was_there = False
-        if key in context.keys.backfilled and context.state.home(key) is None:
+        if context.is_backfilled(key) and context.state.home(key) is None:
             with context.state.amending():
                 graph = context.new_graph(key)
                 if was_there := graph.forget(id, side):
@@ -112,7 +116,33 @@ class Service:
             if context.state.home(key) is None:
                 return was_there
         self.graph(key).check_side(side)
-        return self._owner(context, key).forget(Forget(key, id, side)) or was_there
+        return self._owner(context, key).remove(Forget(key, id, side)) or was_there
+
+    def delete(self, key: str) -> bool:
+        context, key = self._find(key)
+        if context.state.home(key) is not None:
+            self._owner(context, key)  # which may be another replica
+        context.deletions.mark(key, self._ends(context))
+        was_there = False
+        if context.state.home(key) is None:
+            was_there = context.withdraw(key)
+            context.deletions.unspell(key)
+            # A shard gives a graph its home before it looks at either, so one of the two has it.
+            if context.state.home(key) is None:
+                return was_there
+        return self._owner(context, key).remove(Deletion(key)) or was_there
+
+    def _ends(self, context: Context) -> dict[int, int]:
+        """Where each input partition ends now, after any open transactions."""
+        cluster, name = self._settings.cluster, self._settings.topics.input
+        try:
+            topic = find_topic(context.admin, name) or context.topic
+            places = [TopicPartition(name, partition) for partition in range(topic.partitions)]
+            with closing(cluster.consumer(isolation_level="read_uncommitted")) as prober:
+                ends = prober.end_offsets(places, _PROBE_TIMEOUT_MS)
+        except errors.KafkaError as error:
+            raise NotReady(f"the brokers do not answer; send it again ({error})") from None
+        return {place.partition: end for place, end in ends.items() if end}
 
     def _find(self, spelling: str) -> tuple[Context, str]:
         if self._context is None:

@@ -11,7 +11,7 @@ from streamlp.parallel.backfills import Backfill
 from streamlp.service.kafka.clients import KafkaCluster
 from streamlp.service.kafka.parsing import RecordFormat
 from streamlp.service.kafka.topics import Topics
-from streamlp.service.state.live_graph import NO_RETENTION
+from streamlp.service.state.model_holder import NO_RETENTION
 from streamlp.service.state.ordering import WatermarkSettings
 
 
@@ -31,6 +31,7 @@ class Settings:
     skip_backlog: bool = False
     skip_lost: bool = False
     checkpoint_every: float = 60.0
+    unload_after: float = 300.0  # with a graph key
 
     def __post_init__(self) -> None:
         if self.snapshot and self.many_graphs and not self.snapshot.is_dir():

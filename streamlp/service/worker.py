@@ -11,14 +11,14 @@ from streamlp.service.context import Context
 from streamlp.service.http.backend import NotReady, Progress
 from streamlp.service.kafka.failures import riding_out_trouble
 from streamlp.service.kafka.journal import Superseded
-from streamlp.service.session import Session
+from streamlp.service.session import Request, Session
 from streamlp.service.state.folder import ShardFolder
-from streamlp.service.state.shard import Forget
+from streamlp.service.state.shard import Deletion, Forget
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
-_FORGET_SECONDS = 60.0
+_REQUEST_SECONDS = 60.0
 _SILENT_BROKER_SECONDS = 10.0
 _STEADY_SECONDS = 10.0  # a session that fails sooner has not got over the trouble
 
@@ -31,7 +31,7 @@ class Worker(Thread):
         self._context = context
         self._partitions = partitions
         self._address = address
-        self._forgets: SimpleQueue[tuple[Forget, Future[bool]]] = SimpleQueue()
+        self._requests: SimpleQueue[Request] = SimpleQueue()
         self._stopping = Event()
         self._drain = False
         self._failures = 0  # of sessions in a row
@@ -49,13 +49,14 @@ class Worker(Thread):
         lag, held, skew = session.intake.lag, session.shard.held, session.skew.lasting
         return Progress(ready and self._failures < 2, lag, held, rejected, skew)
 
-    def forget(self, forget: Forget) -> bool:
-        done: Future[bool] = Future()
-        self._forgets.put((forget, done))
+    def remove(self, change: Forget | Deletion) -> bool:
+        """Whether the id or the graph was there. Returns only when it is gone for good."""
+        request = Request(change, Future())
+        self._requests.put(request)
         try:
-            return done.result(_FORGET_SECONDS)
+            return request.done.result(_REQUEST_SECONDS)
         except (CancelledError, TimeoutError):
-            raise NotReady("the forget is not confirmed; send it again") from None
+            raise NotReady("the request is not confirmed; send it again") from None
 
     def run(self) -> None:
         folder = None
@@ -92,16 +93,10 @@ class Worker(Thread):
         return not self._stopping.is_set()
 
     def _advance(self, session: Session) -> None:
-        requests = [self._forgets.get() for _ in range(self._forgets.qsize())]
+        requests = [self._requests.get() for _ in range(self._requests.qsize())]
         try:
-            found = session.advance([forget for forget, _ in requests])
+            session.advance(requests)
         except BaseException:
-            for _, done in requests:
-                done.cancel()
+            for request in requests:
+                request.done.cancel()
             raise
-        for (_, done), was_there in zip(requests, found, strict=True):
-            if session.untrimmed:
-                cause = "the id is gone from the model, but may still be read in the journal"
-                done.set_exception(NotReady(f"{cause}; send it again ({session.untrimmed})"))
-            else:
-                done.set_result(was_there)

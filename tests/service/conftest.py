@@ -43,3 +43,9 @@ def released(tmp_path_factory):
     with tarfile.open(Path(__file__).parent / "released" / "format-1.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
+
+
+@pytest.fixture
+def quick_disk(monkeypatch):
+    """A crash in this process loses nothing that was written, so nothing need wait for the disk."""
+    monkeypatch.setattr("os.fsync", lambda _: None)

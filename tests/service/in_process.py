@@ -1,7 +1,7 @@
 """The service in the test's own process, on a Kafka in memory."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from threading import Event
 
@@ -10,9 +10,10 @@ from kafka import TopicPartition
 from replay.broker.harness import wait_for
 from streamlp.service.context import Context
 from streamlp.service.kafka.clients import ensure_topic
+from streamlp.service.kafka.parsing import RecordFormat
 from streamlp.service.kafka.topics import Topics
 from streamlp.service.service import Service
-from streamlp.service.session import Session
+from streamlp.service.session import Request, Session
 from streamlp.service.settings import Settings
 from streamlp.service.state.folder import StateFolder
 from streamlp.service.state.ordering import WatermarkSettings
@@ -85,7 +86,21 @@ class InProcess:
                 stopping.set()
 
 
+def teams(folder, **settings):
+    """A service with the graph key "team"."""
+    return InProcess(folder, format=RecordFormat(graph="team"), **settings)
+
+
 def catch_up(session):
     session.intake.probe()
     while session.intake.lag:
         session.advance([])
+
+
+def remove(session, *changes):
+    """Forgets ids or deletes graphs in one entry, and waits for the answers."""
+    requests = [Request(change, Future()) for change in changes]
+    session.advance(requests)
+    while not all(request.done.done() for request in requests):
+        session.advance()
+    return [request.done.result() for request in requests]

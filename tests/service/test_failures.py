@@ -20,7 +20,7 @@ from tests.service.expected import (
 )
 
 COMMIT = "kafka:KafkaProducer.commit_transaction"
-SAVE = "streamlp.service.state.live_graph:LiveGraph.save"
+SAVE = "streamlp:LinkPredictor.save"
 
 
 def crashing(when, method, call):

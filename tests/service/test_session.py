@@ -1,63 +1,23 @@
 """A shard's reading, learning, committing and recovering, on a Kafka in memory."""
 
 import itertools
-import pkgutil
 import shutil
 
 import pytest
 from kafka import TopicPartition, errors
 
+from replay.broker.harness import wait_for
 from streamlp import LinkPredictor
 from streamlp.service import admission
+from streamlp.service.http.backend import NotReady
 from streamlp.service.kafka import journal
 from streamlp.service.kafka.parsing import RecordFormat
 from streamlp.service.state.shard import Forget
+from tests.service.crashes import POINTS, crashes
 from tests.service.expected import files_with, halves, message, undisturbed, verdicts
-from tests.service.in_process import TOPICS, InProcess, catch_up
+from tests.service.in_process import TOPICS, InProcess, catch_up, remove
 
-# Each place where a shard touches Kafka, its model or its folder.
-POINTS = {
-    "read": "tests.service.memory_kafka:Consumer.poll",
-    "learn": "streamlp.service.state.live_graph:LiveGraph.learn",
-    "fence": "tests.service.memory_kafka:Producer.init_transactions",
-    "send": "tests.service.memory_kafka:Producer.flush",
-    "commit": "tests.service.memory_kafka:Producer.commit_transaction",
-    "snapshot": "streamlp.service.state.live_graph:LiveGraph.save",
-    "checkpoint": "streamlp.service.state:folder._replace",
-    "trim": "tests.service.memory_kafka:MemoryKafka.delete_records",
-}
-
-
-class Crash(BaseException):
-    pass
-
-
-def crashes(run, when, point, call):
-    """Runs with a crash at the point's nth call, and says whether it came that far."""
-    owner, name = POINTS[point].rsplit(".", 1)
-    owner = pkgutil.resolve_name(owner)
-    original, calls = getattr(owner, name), itertools.count(1)
-
-    def dying(*arguments, **keywords):
-        is_fatal = next(calls) == call
-        result = None if is_fatal and when == "before" else original(*arguments, **keywords)
-        if is_fatal:
-            raise Crash
-        return result
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(owner, name, dying)
-        try:
-            run()
-        except Crash:
-            return True
-    return False
-
-
-@pytest.fixture(autouse=True)
-def quick_disk(monkeypatch):
-    """These crashes lose nothing that was written, so nothing need wait for the disk."""
-    monkeypatch.setattr("os.fsync", lambda _: None)
+pytestmark = pytest.mark.usefixtures("quick_disk")
 
 
 def test_a_backlog_on_four_partitions_gives_the_sorted_replay(tmp_path, stream, monkeypatch):
@@ -153,7 +113,7 @@ def test_a_forget_reaches_learned_waiting_and_unread_messages(tmp_path):
         unfinished.init_transactions()
         unfinished.begin_transaction()
         unfinished.send(TOPICS.input, b'{"src": "secret ", "dst": "bo", "time": 6}', partition=0)
-        assert session.advance([Forget("", "secret"), Forget("", "nobody")]) == [True, False]
+        assert remove(session, Forget("", "secret"), Forget("", "nobody")) == [True, False]
     assert (files_with("secret", here.state), here.journal()) == ([], [])
 
     unfinished.commit_transaction()
@@ -168,7 +128,7 @@ def test_a_recovery_finishes_a_forget_that_was_committed(tmp_path, point):
     here.send(message("ana", "secret", 1))
     here.finish()
     with here.session() as session:
-        assert crashes(lambda: session.advance([Forget("", "secret")]), "after", point, 1)
+        assert crashes(lambda: remove(session, Forget("", "secret")), "after", point, 1)
     assert files_with("secret", here.state)
     with here.session():
         assert (files_with("secret", here.state), here.journal()) == ([], [])
@@ -183,10 +143,11 @@ def test_a_trim_that_fails_is_tried_again(tmp_path, monkeypatch):
     with here.session() as session:
         with monkeypatch.context() as patch:
             patch.setattr(here.kafka, "delete_records", refuse)
-            session.advance([Forget("", "secret")])
-        assert session.untrimmed and "secret" in str(here.journal())
-        session.advance([])
-        assert (session.untrimmed, here.journal()) == (None, [])
+            with pytest.raises(NotReady, match="may still be read in the journal"):
+                remove(session, Forget("", "secret"))
+        assert "secret" in str(here.journal())
+        wait_for(lambda: session.advance() or not here.journal(), pause=0)
+        assert session.checkpointer.untrimmed is None
 
 
 def test_a_fenced_owner_commits_nothing_and_its_folder_is_then_refused(tmp_path, stream):

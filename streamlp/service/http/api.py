@@ -20,8 +20,9 @@ from streamlp.report.page import stylesheet
 from streamlp.service.http.access import Access
 from streamlp.service.http.backend import Backend, Elsewhere, NotReady, UnknownGraph
 from streamlp.service.http.metrics import MetricsCollector, quality_by_ranker
-from streamlp.service.http.queries import GraphKey, asking_routes, forgetting_route
+from streamlp.service.http.queries import GraphKey, asking_routes, removing_routes
 from streamlp.service.state.live_graph import LiveGraph
+from streamlp.snapshot import SnapshotError
 
 log = logging.getLogger(__name__)
 
@@ -66,9 +67,9 @@ def make_app(backend: Backend, access: Access) -> FastAPI:
     readers = [] if access.token is None else [Depends(token)]
     app.include_router(asking_routes(backend), dependencies=readers)
     app.include_router(_watching_routes(backend, collector), dependencies=readers)
-    app.include_router(forgetting_route(backend), dependencies=[Depends(token)])
+    app.include_router(removing_routes(backend), dependencies=[Depends(token)])
     app.include_router(_open_routes(backend))
-    for kind in (ValueError, UnknownGraph, NotReady, Elsewhere):
+    for kind in (ValueError, UnknownGraph, NotReady, Elsewhere, FileNotFoundError):
         app.add_exception_handler(kind, _refusal)
 
     @app.middleware("http")
@@ -112,7 +113,8 @@ async def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, Elsewhere):
         there = f"{error.address}{request.url.path}?{request.url.query}"
         return JSONResponse(body | {"owner": error.address}, 307, {"Location": there})
-    if isinstance(error, NotReady):
+    # An idle graph's snapshot is not where it was once another replica has taken the shard.
+    if isinstance(error, NotReady | FileNotFoundError | SnapshotError):
         return JSONResponse(body, 503, {"Retry-After": "1"})
     return JSONResponse(body, 404 if isinstance(error, UnknownGraph) else 422)
 

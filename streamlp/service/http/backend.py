@@ -45,3 +45,6 @@ class Backend(Protocol):
 
     def forget(self, key: str, id: str, side: Side | None) -> bool:
         """Whether the id was there. Returns only when it is gone for good."""
+
+    def delete(self, key: str) -> bool:
+        """Likewise for a whole graph."""

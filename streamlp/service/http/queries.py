@@ -1,4 +1,4 @@
-"""The routes that ask a graph something, or tell it to forget."""
+"""The routes that ask a graph something, or remove an id or a graph."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Literal
@@ -58,6 +58,11 @@ class Forgotten(BaseModel):
     known: bool = Field(description="Whether it was in the model or in a waiting message.")
 
 
+class Deleted(BaseModel):
+    deleted: str | None = Field(description="The key, or null if there was no such graph.")
+    known: bool = Field(description="Whether the service or its backfill had the graph.")
+
+
 def asking_routes(backend: Backend) -> APIRouter:
     router = APIRouter()
 
@@ -100,7 +105,7 @@ def asking_routes(backend: Backend) -> APIRouter:
     return router
 
 
-def forgetting_route(backend: Backend) -> APIRouter:
+def removing_routes(backend: Backend) -> APIRouter:
     router = APIRouter()
 
     @router.post("/forget")
@@ -108,6 +113,13 @@ def forgetting_route(backend: Backend) -> APIRouter:
         """Answers once the id is gone from memory and from the state folder."""
         known = backend.forget(graph, text_of(request.id), request.side)
         return Forgotten(forgotten=str(request.id) if known else None, known=known)
+
+    @router.delete("/graph")
+    def delete_graph(graph: AnId) -> Deleted:
+        """With a graph key. Answers once the graph is gone from memory and the state folder."""
+        text_of(graph)  # refuses a key of blanks
+        known = backend.delete(graph)
+        return Deleted(deleted=graph if known else None, known=known)
 
     return router
 

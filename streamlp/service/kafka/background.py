@@ -33,6 +33,14 @@ class Background:
         """The last job's result."""
         return self._outcome.result(self._timeout)
 
+    @property
+    def is_done(self) -> bool:
+        return self._outcome.done()
+
+    def join(self) -> None:
+        """Waits for the last job, however that ends."""
+        self._outcome.exception(self._timeout)
+
     def check(self) -> None:
         """Raises what `wait` would, without waiting."""
         if (outcome := self._outcome).done():

@@ -6,24 +6,29 @@ starts.json                the offsets that --skip-backlog has passed by
 homes/<graph>              the partition that a graph's records come on
 spellings/<graph>          its key as first given, under the key's plain spelling
 amended/<graph>            a backfilled graph that has had no record, without its forgotten ids
+deleted/<marker>           where a deleted graph's unread records end: see deletions.py
+withdrawn/<graph>          a backfilled graph that has been deleted
 shard-<n>/<owner>/         one shard, in a folder that each new owner renames
     address                where that owner answers queries
     checkpoint.json
     <graph>-<offset>.snapshot
+    drafts/                snapshots that are being written
 """
 
 import fcntl
 import hashlib
 import shutil
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from streamlp.service.state.formats import FORMAT, decode, pack
+from streamlp.service.state.live_graph import LiveGraph, Resting
+from streamlp.service.state.model_holder import Copies
 from streamlp.service.state.shard import JournalEntry, Shard
 from streamlp.utils.atomic import replacing, sync
 
@@ -35,13 +40,28 @@ class Checkpoint(msgspec.Struct):
     snapshots: dict[str, str]  # each graph's file
     rest: JournalEntry
     format: int = 1
+    resting: dict[str, Resting] = {}
+
+
+class Cut(NamedTuple):
+    """A checkpoint that is not written yet, and the graphs that have promised it a snapshot."""
+
+    checkpoint: Checkpoint
+    changed: dict[str, LiveGraph]  # by file
+    copies: Copies
+
+    def give_up(self) -> None:
+        """So that a learner that is still running writes nothing to the folder."""
+        for graph in self.changed.values():
+            graph.holder.drop_promise()
+        self.copies.close()
 
 
 class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for name in ("homes", "spellings", "amended"):
+        for name in ("homes", "spellings", "amended", "deleted", "withdrawn"):
             (path / name).mkdir(exist_ok=True)
 
     def check_purpose(self, purpose: dict[str, Any]) -> dict[str, Any]:
@@ -88,21 +108,35 @@ class StateFolder:
 
     def home(self, graph: str) -> int | None:
         """The partition that a graph's records come on, if any has come."""
-        home = _read(self.path / "homes" / _file_name(graph))
+        home = _read(self.path / "homes" / file_name(graph))
         return None if home is None else int(home)
 
     def settle(self, graph: str, partition: int) -> int:
         """A graph's home: this partition, unless it has one already."""
-        return int(_write_once(self.path / "homes" / _file_name(graph), b"%d" % partition))
+        return int(_write_once(self.path / "homes" / file_name(graph), b"%d" % partition))
 
     def spelling(self, plain: str) -> str | None:
-        return _read(self.path / "spellings" / _file_name(plain))
+        return _read(self.path / "spellings" / file_name(plain))
 
     def note_spelling(self, plain: str, graph: str) -> None:
-        _write_once(self.path / "spellings" / _file_name(plain), graph.encode())
+        _write_once(self.path / "spellings" / file_name(plain), graph.encode())
+
+    def evict(self, graph_file: str, plain_file: str, partition: int | None) -> None:
+        """Removes the spelling and then the home of a graph, if its home is this one."""
+        home, spelling = self.path / "homes" / graph_file, self.path / "spellings" / plain_file
+        if _read(home) != (None if partition is None else str(partition)):
+            return
+        if file_name(_read(spelling) or "") == graph_file:
+            spelling.unlink(missing_ok=True)
+        for draft in spelling.parent.glob(f".{plain_file}.*"):  # of a killed writer
+            draft.unlink(missing_ok=True)
+        sync(spelling.parent)
+        if partition is not None:
+            home.unlink(missing_ok=True)
+            sync(home.parent)
 
     def amended(self, graph: str) -> Path:
-        return self.path / "amended" / _file_name(graph)
+        return self.path / "amended" / file_name(graph)
 
     @contextmanager
     def amending(self) -> Iterator[None]:
@@ -115,7 +149,7 @@ class StateFolder:
         """Once a graph is in a checkpoint, its start would only keep ids that are to go."""
         folder = self.path / "amended"
         if files := list(folder.iterdir()):
-            names = set(map(_file_name, saved))
+            names = set(map(file_name, saved))
             # The second kind of name is that of a killed writer's draft.
             if old := [file for file in files if file.name.lstrip(".").split(".")[0] in names]:
                 with self.amending():
@@ -158,27 +192,52 @@ class ShardFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._file = path / "checkpoint.json"
+        # Saving a model looks through its folder for abandoned drafts, so that must be a small one.
+        self._drafts = path / "drafts"
         self.checkpoint: Checkpoint | None = None
-        if self._file.name in {file.name for file in path.iterdir()}:  # raises if taken meanwhile
+        names = {file.name for file in path.iterdir()}  # raises if taken meanwhile
+        if self._file.name in names:
             self.checkpoint = decode(self._file.read_bytes(), Checkpoint, self._file)
+            if missing := set(self.checkpoint.snapshots.values()) - names:
+                raise ValueError(f"{path / min(missing)} is missing")
 
     @property
     def taken_over(self) -> bool:
         return not self.path.exists()
 
-    def save(self, shard: Shard, journal_offset: int) -> Checkpoint:
+    def snapshot(self, graph: str) -> Path:
+        assert self.checkpoint
+        return self.path / self.checkpoint.snapshots[graph]
+
+    def cut(self, shard: Shard, journal_offset: int) -> Cut:
+        """Takes the shard as it is now, in a moment. It may then change while `write` runs."""
+        before = self.checkpoint.snapshots if self.checkpoint else {}
+        snapshots = {key: before[key] for key in shard.graphs if key not in shard.unsaved}
+        snapshots |= {key: f"{file_name(key)}-{journal_offset}.snapshot" for key in shard.unsaved}
+        changed = {snapshots[key]: shard.graphs[key] for key in shard.unsaved}
+        copies = Copies(self.path)
+        self._drafts.mkdir(exist_ok=True)
+        for name, graph in changed.items():
+            graph.promise(self._drafts / name, copies)
+        shard.unsaved.clear()
+        resting = {key: graph.describe() for key, graph in shard.graphs.items()}
+        rest = pack(shard.summary())
+        return Cut(Checkpoint(journal_offset, snapshots, rest, FORMAT, resting), changed, copies)
+
+    def write(self, cut: Cut, between_graphs: Callable[[], None] = lambda: None) -> Checkpoint:
         """Replaces the checkpoint in one move, and then deletes all that it does not need."""
-        snapshots = dict(self.checkpoint.snapshots) if self.checkpoint else {}
-        for key in shard.unsaved:
-            snapshots[key] = f"{_file_name(key)}-{journal_offset}.snapshot"
-            shard.graphs[key].save(self.path / snapshots[key])
-        checkpoint = Checkpoint(journal_offset, snapshots, pack(shard.summary()), FORMAT)
+        checkpoint = cut.checkpoint
+        for name, graph in cut.changed.items():
+            between_graphs()
+            graph.holder.keep_promise()
+            (self._drafts / name).replace(self.path / name)
+        cut.copies.close()
+        shutil.rmtree(self._drafts)
         sync(self.path)
         _replace(self._file, msgspec.json.encode(checkpoint))
         self.checkpoint = checkpoint
-        shard.unsaved.clear()
 
-        needed = {"address", self._file.name, *snapshots.values()}
+        needed = {"address", self._file.name, *checkpoint.snapshots.values()}
         for file in self.path.iterdir():
             if file.name not in needed:
                 file.unlink()
@@ -193,7 +252,7 @@ def _only_folder(parent: Path) -> Path:
     return folders[0]
 
 
-def _file_name(graph: str) -> str:
+def file_name(graph: str) -> str:
     return hashlib.sha256(graph.encode()).hexdigest()[:32]
 
 

@@ -2,7 +2,7 @@
 
 1  has no number.
 2  holds a record with several recipients once, and adds a message's `stated` time and an entry's
-   `epochs`, `moved`, `retention` and `tombstones`.
+   `epochs`, `moved`, `retention`, `tombstones` and `deleted`, and a checkpoint's `resting`.
 """
 
 from typing import TypeVar

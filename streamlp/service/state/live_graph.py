@@ -1,25 +1,24 @@
 """One graph in service: its model, its alerts and its rolling quality, safe to ask at any time."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from threading import Lock
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import Struct
 
 from streamlp.alerts import AlertBudget, surprise
 from streamlp.evaluation import RollingQuality
 from streamlp.model.ids import Side, text_of
 from streamlp.model.predictor import LinkPredictor
+from streamlp.service.state.model_holder import Copies, Loader, ModelHolder
 from streamlp.snapshot import read_notes
 from streamlp.stream.messages import Messages
 from streamlp.stream.times import duration
 
-NO_RETENTION = "none"
 RECENT_ALERTS = 50
 _RANKING_SHARE = 0.03  # of the wall clock
 _SLICE = 2000  # messages learned while queries wait
@@ -52,41 +51,84 @@ class Verdicts(NamedTuple):
     tops: list[list[dict[str, Any]] | None]
 
 
+class Resting(Struct, omit_defaults=True):
+    """What a checkpoint keeps beside a graph's snapshot, so that this need not be opened."""
+
+    counts: Counts
+    notes: dict[str, Any]
+    retentions: tuple[str, ...] = ()  # see `ModelHolder.retentions`
+
+
 class LiveGraph:
-    def __init__(self, model: LinkPredictor, budget: AlertBudget, n_moved: int = 0) -> None:
-        model.close_timestamp()
-        self.model = model
+    """`counts` and `quality` can be read at any time, and without bringing the model to memory."""
+
+    def __init__(
+        self,
+        model: LinkPredictor | Loader,
+        budget: AlertBudget,
+        n_moved: int = 0,
+        counts: Counts | None = None,
+    ) -> None:
+        self.holder = ModelHolder(model)
         self.budget = budget
         self.n_moved = n_moved  # messages that were moved back before the model saw them
         self.quality = RollingQuality(time_share=_RANKING_SHARE)
-        self._alerts: deque[Alert] = deque(maxlen=RECENT_ALERTS)
-        self._lock = Lock()
-        self.counts = self._count()  # these, and the quality, can be read without the lock
+        self._alerts: list[Alert] = []
+        self._lock = self.holder.lock
+        if counts is None:
+            self.model.close_timestamp()
+        self.counts = counts or self._count()
 
     @classmethod
     def load(cls, path: Path, alert_budget: float, allow_pickle: bool) -> Self:
         model = LinkPredictor.load(path, allow_pickle=allow_pickle)
-        notes = read_notes(path)
-        budget = AlertBudget(**notes.get("alerts", {}) | {"share": alert_budget})
-        return cls(model, budget, notes.get("moved", 0))
+        return cls(model, *_from_notes(read_notes(path), alert_budget))
+
+    @classmethod
+    def resting(cls, load: Loader, resting: Resting, alert_budget: float) -> Self:
+        graph = cls(load, *_from_notes(resting.notes, alert_budget), resting.counts)
+        graph.holder.retentions = resting.retentions
+        return graph
+
+    @property
+    def model(self) -> LinkPredictor:
+        with self._lock:
+            return self.holder.get()
 
     def save(self, path: Path) -> None:
         with self._lock:
-            self.model.save(path, notes={"alerts": self.budget.state(), "moved": self.n_moved})
+            self.model.save(path, self._notes())
 
-    def learn(self, batch: Messages, top_k: int = 0) -> Verdicts:
+    def promise(self, path: Path, copies: Copies) -> None:
+        """`save`, but the writing is left to `holder.keep_promise`, and learning can go on."""
+        with self._lock:
+            self.holder.promise(path, self._notes(), copies)
+
+    def describe(self) -> Resting:
+        return Resting(self.counts, self._notes(), self.holder.retentions)
+
+    def unload(self, load: Loader) -> None:
+        """Lets the model go. `load` reads its last snapshot, since which it has not changed."""
+        with self._lock:
+            self.recent_alerts()
+            self.holder.unload(load)
+
+    def learn(self, batch: Messages, top_k: int = 0, n_moved: int = 0) -> Verdicts:
         """Scores and learns messages in time order, and closes their last timestamp."""
         verdicts = Verdicts([], [], [], [])
+        self.n_moved += n_moved
         for part in self._slices(batch, 1 if top_k else _SLICE):
             with self._lock:
+                model = self.holder.changing()
                 verdicts.tops.extend(self._tops(part, top_k) if top_k else [None] * part.size)
-                scores = self.quality.process(self.model, part)
-                self.model.close_timestamp()
+                scores = self.quality.process(model, part)
+                model.close_timestamp()
                 surprises = surprise(scores)
                 flags = self.budget.flag(surprises)
-                for i in np.flatnonzero(flags):
+                for i in np.flatnonzero(flags)[-RECENT_ALERTS:]:
                     facts = (part.src, part.dst, part.time, scores, surprises)
                     self._alerts.append(Alert(*(column.item(i) for column in facts)))
+                del self._alerts[:-RECENT_ALERTS]
                 self.counts = self._count()
             verdicts.scores.extend(scores.tolist())
             verdicts.surprises.extend(np.where(scores > 0, surprises, np.array(None)).tolist())
@@ -101,15 +143,14 @@ class LiveGraph:
 
     def recent_alerts(self) -> list[Alert]:
         with self._lock:
-            self._keep_alerts(self._is_retained)
+            if (model := self.holder.loaded) is not None:
+                self._keep_alerts(lambda alert: _is_retained(alert, model))
             return list(reversed(self._alerts))
 
     def retain(self, period: str) -> bool:
-        """Sets the model's retention, and says whether that is a change."""
+        """Sets the retention, and says whether the model then needs a new snapshot."""
         with self._lock:
-            before = self.model.retention
-            self.model.retention = None if period == NO_RETENTION else period
-            return self.model.retention != before
+            return self.holder.retain(period)
 
     def sides(self, side: Side | None) -> list[Side]:
         """The ends of a message at which an id of this side can be."""
@@ -126,20 +167,16 @@ class LiveGraph:
         """Whether the id was there."""
         self.check_side(side)
         with self._lock:
-            was_there = self.model.forget(id, side)
+            was_there = self.holder.changing().forget(id, side)
             self._keep_alerts(lambda alert: not self.involves(alert, id, side))
             self.counts = self._count()
         return was_there
 
     def _keep_alerts(self, is_kept: Callable[[Alert], bool]) -> None:
-        self._alerts = deque(filter(is_kept, self._alerts), maxlen=RECENT_ALERTS)
+        self._alerts = list(filter(is_kept, self._alerts))
 
-    def _is_retained(self, alert: Alert) -> bool:
-        """By age too, since a link may be dropped without its ids, and a dropped id may return."""
-        model = self.model
-        if model.retention and alert.time < model.clock - duration(model.retention):
-            return False
-        return model.knows(alert.src) and model.knows(alert.dst, "dst")
+    def _notes(self) -> dict[str, Any]:
+        return {"alerts": self.budget.state(), "moved": self.n_moved}
 
     def _count(self) -> Counts:
         model, alerts = self.model, self.budget.n_flagged
@@ -149,6 +186,9 @@ class LiveGraph:
 
     def _slices(self, batch: Messages, size: int) -> Iterator[Messages]:
         """Runs of whole timestamps, so that where the batch is cut makes no difference."""
+        if 0 < batch.size <= size:
+            yield batch
+            return
         learned_at = np.maximum(batch.time, self.model.clock)
         cuts = np.unique(np.searchsorted(learned_at, learned_at[::size]))
         for start, stop in pairwise([*cuts, batch.size]):
@@ -163,18 +203,19 @@ class LiveGraph:
         return [tops[src] for src in senders]
 
 
+def _from_notes(notes: dict[str, Any], alert_budget: float) -> tuple[AlertBudget, int]:
+    return AlertBudget(**notes.get("alerts", {}) | {"share": alert_budget}), notes.get("moved", 0)
+
+
+def _is_retained(alert: Alert, model: LinkPredictor) -> bool:
+    """By age too, since a link may be dropped without its ids, and a dropped id may return."""
+    if model.retention and alert.time < model.clock - duration(model.retention):
+        return False
+    return model.knows(alert.src) and model.knows(alert.dst, "dst")
+
+
 def share_ranking_time(graphs: Collection[LiveGraph]) -> None:
-    """However many graphs there are, their rolling quality takes as long as that of one."""
+    """However many graphs are in use, their rolling quality takes as long as that of one."""
+    in_use = sum(graph.holder.loaded is not None for graph in graphs)
     for graph in graphs:
-        graph.quality.time_share = _RANKING_SHARE / len(graphs)
-
-
-def warm_up() -> None:
-    """Loads the kernels, or compiles them, so that no message or query has to wait for that."""
-    graph = LiveGraph(LinkPredictor(), AlertBudget())
-    graph.quality = RollingQuality(time_share=math.inf)
-    graph.learn(Messages(np.arange(3), np.arange(1, 4), np.arange(3.0), np.ones(3)), top_k=1)
-    graph.model.explain(0, 1)
-    graph.learn(Messages(np.arange(1), np.arange(1, 2), np.array([1e9]), np.ones(1)))
-    graph.learn(Messages(np.arange(1), np.arange(1, 2), np.array([4.0]), np.ones(1)))  # a rewind
-    graph.forget("0", None)
+        graph.quality.time_share = _RANKING_SHARE / max(in_use, 1)

@@ -34,6 +34,10 @@ def per_recipient(message: Message) -> list[Message]:
     ]
 
 
+def count_moved(messages: list[Message]) -> int:
+    return sum(message.stated is not None for message in messages)
+
+
 def columns(messages: list[Message]) -> Messages:
     found = dict(zip(Message._fields, zip(*messages, strict=True), strict=True))
     return Messages(*(np.array(found[f], object if f in ("src", "dst") else float) for f in FIELDS))

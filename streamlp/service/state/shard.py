@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 
 from streamlp.model.ids import Side, text_of
-from streamlp.service.state.live_graph import LiveGraph
-from streamlp.service.state.messages import Message, columns
+from streamlp.service.state.live_graph import LiveGraph, Verdicts
+from streamlp.service.state.messages import Message, columns, count_moved
 from streamlp.service.state.ordering import ReorderBuffer, WatermarkSettings
 from streamlp.service.state.redating import Move, Redating
 from streamlp.service.state.skew import Skew
@@ -24,6 +24,10 @@ class Forget(Struct):
     side: Side | None = None
 
 
+class Deletion(Struct):
+    graph: str
+
+
 class JournalEntry(Struct, omit_defaults=True):
     """Everything that the wall clock, the network or a user decided, in the order it applies."""
 
@@ -32,6 +36,7 @@ class JournalEntry(Struct, omit_defaults=True):
     arrived: dict[str, list[Message]] = {}
     moved: dict[str, list[Move]] = {}
     forgotten: list[Forget] = []
+    deleted: list[str] = []  # graphs
     retention: str | None = None  # of every graph from now on; None leaves it as it is
     released: dict[str, int] = {}  # how many of each graph's oldest messages are learned
     epochs: dict[int, tuple[int, int]] = {}  # see `Intake.epochs`
@@ -80,7 +85,10 @@ class Shard:
         return {key: some for key, some in moves.items() if some}
 
     def receive(self, entry: JournalEntry) -> list[bool]:
-        """The first half of an entry: all but its releases. Says if each forgotten id was there."""
+        """The first half of an entry: all but its releases.
+
+        Says if each forgotten id was there, and then if each deleted graph was.
+        """
         now = time.monotonic()
         self.positions |= entry.positions
         self.epochs |= entry.epochs
@@ -95,8 +103,8 @@ class Shard:
                 )
             self._buffers[key].add(messages, now)
             self._buffers[key].move(entry.moved.get(key, []))
-        found = list(map(self._forget, entry.forgotten))
-        if entry.retention:
+        found = list(map(self._forget, entry.forgotten)) + list(map(self._delete, entry.deleted))
+        if entry.retention and entry.retention != self.retention:
             self.retention = entry.retention
             self.unsaved |= {k for k, graph in self.graphs.items() if graph.retain(entry.retention)}
         return found
@@ -118,10 +126,9 @@ class Shard:
         return next(filter(None, skews), None) if len(self.positions) > 1 else None
 
     def release(self, key: str, count: int) -> list[Message]:
-        """The second half of an entry: messages that the caller has the graph learn."""
+        """The second half of an entry: messages for the caller to pass to `learn`."""
         messages = self._buffers[key].take(count)
         self._close_if_empty(key)
-        self.graphs[key].n_moved += sum(message.stated is not None for message in messages)
         self.unsaved.add(key)
         return messages
 
@@ -130,7 +137,17 @@ class Shard:
         self.receive(entry)
         for key, count in entry.released.items():
             if key in self._buffers:  # a forget now takes more spellings than it may have then
-                self.graphs[key].learn(columns(self.release(key, count)))
+                self.learn(key, self.release(key, count))
+
+    def learn(self, key: str, released: list[Message], top_k: int = 0) -> Verdicts:
+        """This may run beside the next entry's `receive`, unless that forgets or deletes."""
+        return self.graphs[key].learn(columns(released), top_k, count_moved(released))
+
+    def idle_since(self, moment: float) -> list[str]:
+        """The graphs in memory that have not been used since then, nor changed since the cut."""
+        holders = ((key, graph.holder) for key, graph in self.graphs.items())
+        idle = (key for key, one in holders if one.loaded is not None and one.used < moment)
+        return [key for key in idle if key not in self.unsaved]
 
     def full_partitions(self) -> set[int]:
         if self._surplus() > 0:
@@ -160,6 +177,13 @@ class Shard:
         if not self._buffers[key]:
             del self._buffers[key]
             self._redating[key].waiting.clear()
+
+    def _delete(self, key: str) -> bool:
+        self._buffers.pop(key, None)
+        self._redating.pop(key, None)
+        self.unsaved.discard(key)
+        self.tombstones = [one for one in self.tombstones if one.graph != key]
+        return self.graphs.pop(key, None) is not None
 
     def _forget(self, forget: Forget) -> bool:
         graph, id, held = self.graph(forget.graph), text_of(forget.id), self.held

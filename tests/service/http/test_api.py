@@ -143,7 +143,7 @@ def test_another_address_needs_the_token_for_all_that_tells_of_the_graph(graph):
         for method in paths[path]
     }
     assert {path for path in paths if statuses[path] != 401} == {"/health", "/ready"}
-    assert {"/recommend", "/score", "/explain", "/forget", "/metrics"} < set(paths)
+    assert {"/recommend", "/score", "/explain", "/forget", "/graph", "/metrics"} < set(paths)
     assert client.get("/recommend?src=1", headers=AUTHORISED).is_success
 
 

@@ -25,7 +25,8 @@ def test_an_entry_comes_back_whatever_is_left_of_its_records(kept):
     single = Message(1.0, 0, 1, None, 1, "01", 1.0)
     messages = [*group_message(0, 4), single, *group_message(2, 1), *group_message(3, 3)]
     arrived = {"g": [message for message, keep in zip(messages, kept, strict=True) if keep]}
-    entry = JournalEntry({0: 4}, 1, arrived, {}, [Forget("g", "x")], "9d", {"g": 1}, {0: (4, 2)})
+    entry = JournalEntry({0: 4}, 1, arrived, {}, [Forget("g", "x")], ["h"], "9d", {"g": 1})
+    entry.epochs = {0: (4, 2)}
     assert read(msgspec.json.encode(pack(entry))) == msgspec.structs.replace(entry, format=FORMAT)
 
 

@@ -12,7 +12,7 @@ from streamlp.alerts import AlertBudget, surprise
 from streamlp.service import admission
 from streamlp.service.state.formats import pack, unpack
 from streamlp.service.state.live_graph import LiveGraph
-from streamlp.service.state.messages import Message, columns
+from streamlp.service.state.messages import Message
 from streamlp.service.state.ordering import WatermarkSettings
 from streamlp.service.state.shard import JournalEntry, Shard
 from streamlp.simulation import simulate
@@ -42,7 +42,7 @@ def served(times, poll):
         shard.receive(entry)
         entry.released = shard.due({0: -math.inf})
         for count in entry.released.values():
-            scores += shard.graphs[""].learn(columns(shard.release("", count))).scores
+            scores += shard.learn("", shard.release("", count)).scores
         entries.append(stored(entry))
     return shard, entries, surprise(scores)
 
@@ -100,7 +100,10 @@ def take_in(shard, times, first_offset=0):
     entry.moved = shard.moves(entry.arrived)
     shard.receive(entry)
     counts = shard.due({0: -math.inf}).values()
-    return [m.stated or m.time for count in counts for m in shard.release("", count)]
+    released = [message for count in counts for message in shard.release("", count)]
+    if released:
+        shard.learn("", released)
+    return [message.stated or message.time for message in released]
 
 
 @pytest.mark.parametrize("poll", [1, 3])
