@@ -134,6 +134,7 @@ def test_over_http_at_any_replica(deploy):
         kafka.send(message("ana", f"{graph}-id", 1, graph=graph), partition=partition)
     replicas = [kafka.serve("--graph-key", "graph", env=WITH_TOKEN) for _ in range(2)]
     wait_for(lambda: [len(graphs_of(replica)) for replica in replicas] == [1, 1])
+    kafka.reader().at_least(2)
     other, owner = sorted(replicas, key=lambda replica: "doomed" in graphs_of(replica))
 
     assert (

@@ -32,7 +32,7 @@ def test_a_compacted_output_is_named_at_the_start_and_if_it_is_only_met_later(de
     topics = Topics(kafka.topic, f"{kafka.topic}-other", "rejected")
     ensure_topic(kafka.admin, topics.journal, 1)
     journal = Journal(kafka.cluster, topics, 0)
-    journal.append(JournalEntry(), [Output(kafka.output, 0, None, b"{}")])
+    journal.append(JournalEntry(), [Output(kafka.output, [b"{}"], None, 0)])
     named = pytest.raises(ConnectionError, match=r"cleanup\.policy must be delete")
     with named, plain_errors(), riding_out_trouble():
         journal.end()
