@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import count, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from streamlp.stream.messages import Messages
 
 # Long stretches are learned in pieces, so that progress shows and Ctrl-C is heard.
 LONGEST_STRETCH = 20_000
+_FEW = 32  # messages, which are learned faster one by one
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ def learn_pausing(
             rows = slice(first, min(first + LONGEST_STRETCH, stop))
             if watcher.on_scores:
                 scores[rows] = model.process_many(*batch.take(rows))
+            elif rows.stop - first < _FEW:
+                for message in zip(*(column[rows].tolist() for column in batch), strict=True):
+                    model.learn_one(*message)
             else:
                 model.learn_many(*batch.take(rows))
             if watcher.on_progress:
@@ -65,15 +70,18 @@ def timestamps(
     batch: Messages,
     wanted: NDArray[np.bool_] | None = None,
     watcher: Watcher = NOBODY,
+    picks: Iterable[int] | None = None,
 ) -> Iterator[tuple[float, slice]]:
     """Learns the batch, and yields each timestamp and its rows before any of them is learned.
 
-    With `wanted`, only timestamps that hold a wanted message are yielded. A late message has the
-    time at which it is learned: the clock's.
+    With `wanted`, only timestamps that hold a wanted message are yielded, and with `picks` only
+    those of them at these ascending places. A late message has the time at which it is learned:
+    the clock's.
     """
     times = np.maximum.accumulate(np.maximum(batch.time, model.clock))
     pausing_times = np.unique(times if wanted is None else times[wanted])
     starts = times.searchsorted(pausing_times, "left").tolist()
-    stops = times.searchsorted(pausing_times, "right").tolist()
-    for index, start in enumerate(learn_pausing(model, batch, starts, watcher)):
-        yield float(times[start]), slice(start, stops[index])
+    stops = dict(zip(starts, times.searchsorted(pausing_times, "right").tolist(), strict=True))
+    places = takewhile(lambda place: place < len(starts), count() if picks is None else picks)
+    for start in learn_pausing(model, batch, (starts[place] for place in places), watcher):
+        yield float(times[start]), slice(start, stops[start])

@@ -34,15 +34,15 @@ def mean(values: NDArray[Any]) -> float:
     return float(values.mean()) if len(values) else math.nan
 
 
-def tied_ranks(real: ArrayLike, scores: NDArray[Any], counted: Any = True) -> Floats:
-    """1 + the counted scores above `real` + half of those level with it, along the last axis.
+def tied_ranks(real: ArrayLike, scores: NDArray[Any]) -> Floats:
+    """1 + the scores above `real` + half of those level with it, along the last axis.
 
     >>> tied_ranks(0.5, np.array([0.5, 0.5, 0.5, 0.1])).item()
     2.5
     """
     level = np.asarray(real)[..., np.newaxis]
     halves = (scores > level).view(np.uint8) + (scores >= level).view(np.uint8)
-    return 1 + (halves * np.uint8(counted)).sum(axis=-1, dtype=np.uint32) / 2
+    return 1 + halves.sum(axis=-1, dtype=np.uint32) / 2
 
 
 def ranking_metrics(ranks: Floats) -> Metrics:

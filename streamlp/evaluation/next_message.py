@@ -16,17 +16,16 @@ from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.metrics import Estimate, Floats, mean, with_interval, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.ranks import (
-    RANKED,
-    RANKERS,
     Ranks,
     all_metrics,
-    rank_batch,
     rank_metrics,
     ranking_cost,
     support,
     top_calibration,
 )
+from streamlp.evaluation.replicas import Replicas
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
+from streamlp.evaluation.turns import RANKED, RANKERS
 from streamlp.io.reading import MessageLog
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import whole_timestamps
@@ -94,6 +93,7 @@ def rank_segment(
     plan: Plan,
     segment: Part = WHOLE_STREAM,
     watcher: Watcher = NOBODY,
+    threads: int = 1,
 ) -> Ranks:
     """Learns the log from its start to the segment's end, and ranks the segment's messages.
 
@@ -101,18 +101,18 @@ def rank_segment(
     """
     end = min(segment.until, plan.part.until)
     found, position = [np.empty(0, RANKED)], 0
+    replicas = Replicas(model, plan.n_messages, threads, watcher)
     for batch in whole_timestamps(log.batches()):
         for stretch, share, freeze in (
             (Part(-math.inf, min(plan.part.after, end)), plan.earlier_share, False),
             (Part(plan.part.after, end), plan.share, plan.frozen),
         ):
             piece = batch.take(stretch.rows(batch.time))
-            if freeze and piece.size and not model.frozen:
-                model.close_timestamp()
-                model.freeze()
+            if freeze and piece.size:
+                replicas.freeze()
             picks, draws = _draws(plan.seed, position, piece.size)
             wanted = (picks < share) & (piece.time > segment.after)
-            found.append(rank_batch(model, piece, wanted, draws, watcher))
+            found.append(replicas.rank(piece, wanted, draws))
             found[-1]["position"] += position
             position += piece.size
         if batch.time[-1] >= end:

@@ -1,5 +1,6 @@
 """One entrance to every protocol."""
 
+import os
 from typing import Any
 
 from streamlp.evaluation.feed import NOBODY, Watcher
@@ -72,7 +73,8 @@ def evaluate(
     chosen = plan(model, log, part=part, frozen=frozen, seed=seed, budget=budget)
     if mapper:
         return summarise(rank_in_segments(model, log, chosen, mapper, segments, watcher), chosen)
-    return summarise(rank_segment(model, log, chosen, watcher=watcher), chosen)
+    ranks = rank_segment(model, log, chosen, watcher=watcher, threads=os.cpu_count() or 1)
+    return summarise(ranks, chosen)
 
 
 def freezes(protocol: str, frozen: bool | None) -> bool:

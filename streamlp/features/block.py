@@ -96,7 +96,7 @@ def room(block: Block) -> int:
 
 
 @exact_kernel
-def collect_scores(rows: FeatureRows, logits: Array, scores: Array) -> None:
+def collect_scores(rows: FeatureRows, logits: Array, as_logarithms: bool, scores: Array) -> None:
     """Put each query's probability in `scores`, or its logit if there is no sample to go by."""
     top, total = 0.0, 0.0
     for group in rows.groups:
@@ -107,9 +107,10 @@ def collect_scores(rows: FeatureRows, logits: Array, scores: Array) -> None:
             for row in range(group.start, group.stop):
                 total += np.exp(np.float32(logits[row] - top)) / rows.candidates[row].chance
         elif group.kind == SCORE:
+            shift = top + math.log(total) if total and as_logarithms else 0.0
             for row in range(group.start, group.stop):
-                score = np.float64(logits[row])
-                if total:
+                score = np.float64(logits[row]) - shift
+                if total and not as_logarithms:
                     score = min(1.0, math.exp(score - top) / total)
                     score *= group.unknown_share if rows.candidates[row].node < 0 else 1.0
                 scores[group.query + row - group.start] = score

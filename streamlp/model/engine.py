@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -18,18 +19,27 @@ from streamlp.features.normalising import SAMPLE_ROOM
 from streamlp.features.selection import FeatureSet
 from streamlp.graph.pruning import pruned, renumbering
 from streamlp.graph.rewinding import rewind
-from streamlp.graph.schema import MESSAGE, NONE, Graph
+from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.graph.storage import grown, with_room
 from streamlp.graph.update import messages_per_day
 from streamlp.model import loop
-from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, KEEP, NORMALISE, LoopState, advance
+from streamlp.model.loop import (
+    AS_LOGARITHM,
+    CLOSE,
+    DESCRIBE,
+    DESCRIBE_SENDER,
+    KEEP,
+    NORMALISE,
+    LoopState,
+    advance,
+)
 
 _CHUNK = 2**13  # messages to make room for at a time
 _BLOCK_ROWS = SAMPLE_ROOM + 4096
 _BLOCKS_IN_FLIGHT = 3
 _TRAINING_ROWS, _SAMPLE_ROWS = 6, 50  # roughly
-_END_OF_TIME = np.array([(NONE, NONE, np.inf, 1.0)], MESSAGE)
 _spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
+_may_use_two_cores = ContextVar("may_use_two_cores", default=True)
 
 BothRows = tuple[FeatureRows, FeatureRows]  # for destinations, and for senders
 
@@ -80,7 +90,7 @@ class Engine:
 
     def close_timestamp(self) -> None:
         if len(self.waiting):
-            self.run(_END_OF_TIME, 0)
+            self.run(np.empty(0, MESSAGE), CLOSE)
 
     def prune(self, nodes: Array, pairs: Array | None) -> None:
         """Keep only the nodes and pairs that two masks pick, and the messages among those nodes."""
@@ -122,15 +132,16 @@ class Engine:
         """Do a job on messages in time order. To KEEP them, first make room for their nodes."""
         asked = len(messages) if job & DESCRIBE else 0
         answers = Answers(np.empty(asked), np.empty(asked))
-        if self._fits_two_blocks(messages, job) or not self.is_compiled:
+        is_alone = not (self.is_compiled and _may_use_two_cores.get())
+        if is_alone or self._fits_two_blocks(messages, job):
             for rows in self.rows(messages, job):
-                self._classify(rows, answers)
+                self._classify(rows, job, answers)
             return answers
         # Features do not depend on the classifier, so it can follow behind on a second core.
         with _borrowed(_BLOCKS_IN_FLIGHT) as blocks, ThreadPoolExecutor(1) as follower:
             in_flight: deque[Future[None]] = deque()
             for rows in self._fill(blocks, messages, job):
-                in_flight.append(follower.submit(self._classify, rows, answers))
+                in_flight.append(follower.submit(self._classify, rows, job, answers))
                 if len(in_flight) == len(blocks):
                     in_flight.popleft().result()
             for future in in_flight:
@@ -159,22 +170,33 @@ class Engine:
 
     def _fill(self, spare: list[Blocks], messages: Array, job: int) -> Iterator[BothRows]:
         free_blocks, position = cycle(spare), 0
-        while position < len(messages):
+        while position < len(messages) or (job & CLOSE and len(self.waiting)):
             stop = min(position + _CHUNK, len(messages))
             if job & KEEP:
                 self.make_room(0, stop - position)
             blocks = next(free_blocks)
-            position = advance(self.state, messages[:stop], position, job, blocks)
+            part_of_job = job if stop == len(messages) else job & ~CLOSE
+            position = advance(self.state, messages[:stop], position, part_of_job, blocks)
             destinations = self.features.select(self.graph, take_rows(blocks.destinations))
             yield destinations, take_rows(blocks.senders)
 
-    def _classify(self, both: BothRows, answers: Answers) -> None:
+    def _classify(self, both: BothRows, job: int, answers: Answers) -> None:
         classifiers = (self.classifier, self.sender_classifier)
         for rows, classifier, scores in zip(both, classifiers, answers, strict=True):
             if len(rows.groups):
                 logits = classifier.consume(rows)
                 if len(scores):
-                    collect_scores(rows, logits, scores)
+                    collect_scores(rows, logits, bool(job & AS_LOGARITHM), scores)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For a thread whose siblings keep the other cores busy: its models start no second thread."""
+    token = _may_use_two_cores.set(False)
+    try:
+        yield
+    finally:
+        _may_use_two_cores.reset(token)
 
 
 @contextmanager

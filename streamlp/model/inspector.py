@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 
 from streamlp.compiled import Array
 from streamlp.features.scaling import Feature
+from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import NONE, Graph
 from streamlp.measures import Measures
 from streamlp.measures.rivals import rival_scores
-from streamlp.model.engine import Engine
+from streamlp.model.engine import Engine, numbered
 from streamlp.model.ids import Id, Ids, Side
+from streamlp.model.loop import AS_LOGARITHM, DESCRIBE, NORMALISE
 
 
 class Inspector:
@@ -58,6 +60,14 @@ class Inspector:
     def feature_rows(self, queries: Array) -> Array:
         """Unscaled, as [query, feature]. Any earlier timestamp must be closed."""
         return self._engine.describe(queries)
+
+    def log_scores(self, sender: int, time: float) -> tuple[Array, Array]:
+        """Every known destination, and the logarithm of its score. Close any earlier timestamp.
+
+        An estimated score above 1 is not cut down, so the order is exactly that of the logits.
+        """
+        nodes, job = all_destinations(self.graph), DESCRIBE | NORMALISE | AS_LOGARITHM
+        return nodes, self._engine.answer(numbered(sender, nodes, time), job)
 
     def measure(self, measures: Measures, queries: Array) -> Array:
         """Values as [measure, query]."""

@@ -15,7 +15,7 @@ from streamlp.graph.schema import MESSAGE, NONE
 from streamlp.model.engine import Engine, numbered
 from streamlp.model.ids import Id, Ids, Side, check_ids
 from streamlp.model.inspector import Inspector
-from streamlp.model.loop import DESCRIBE, KEEP, NORMALISE
+from streamlp.model.loop import CLOSE, DESCRIBE, KEEP, NORMALISE
 from streamlp.stream import checks
 from streamlp.stream.clock import Clock, check_order
 from streamlp.stream.messages import Messages
@@ -170,7 +170,9 @@ class Learner(Lockable):
     @locked
     def close_timestamp(self) -> None:
         """Learn the messages that wait at the newest timestamp, without waiting for a later one."""
-        self._caught_up().close_timestamp()
+        if self._inbox:
+            self._hand_over(KEEP | CLOSE)
+        self._engine.close_timestamp()
 
     @locked
     def freeze(self) -> None:

@@ -6,7 +6,7 @@ those of all the others at that timestamp, is it applied to the graph. So no row
 
 from typing import NamedTuple
 
-from streamlp.compiled import Array, Record, inline, kernel, prefetch, record
+from streamlp.compiled import Array, Record, inline, kernel, prefetch, record, subroutine
 from streamlp.compiled.references import by_reference
 from streamlp.features.block import Blocks, room
 from streamlp.features.context import SenderContext, leave
@@ -24,6 +24,8 @@ DESCRIBE = 1  # write its row
 NORMALISE = 2  # and a sample that makes its logit a probability
 DESCRIBE_SENDER = 4  # likewise for the model of who sends next
 KEEP = 8  # learn it
+CLOSE = 16  # and after the last one, close its timestamp
+AS_LOGARITHM = 32  # answer with the logarithm of its probability, which keeps every rank
 
 PROGRESS = record(
     waiting="i8",
@@ -69,6 +71,8 @@ def advance(state: LoopState, messages: Array, first: int, job: int, blocks: Blo
                 state.waiting[progress.waiting] = messages[position]
                 progress.waiting += 1
         first = stop
+    if job & CLOSE and first == len(messages):
+        _close(state, blocks)
     leave(graph, context)
     return first
 
@@ -93,7 +97,7 @@ def _end_of_turn(messages: Array, first: int, limit: int) -> int:
     return limit
 
 
-@inline
+@subroutine
 def _close(state: LoopState, blocks: Blocks) -> bool:
     """Learn the waiting messages. False if the blocks must be emptied before it can go on."""
     progress = state.progress[0]

@@ -8,7 +8,7 @@ import pytest
 from streamlp import evaluate
 from streamlp.evaluation import next_message
 from streamlp.evaluation.parts import Part
-from streamlp.evaluation.ranks import RANKED
+from streamlp.evaluation.turns import RANKED
 from streamlp.simulation import simulate
 
 
