@@ -14,6 +14,7 @@ _HOMES = {
     "spread": "streamlp.parallel.jobs",
     "sweep": "streamlp.evaluation.sweeps",
     "read_log": "streamlp.io.reading",
+    "training_rows": "streamlp.model.training",
     "NeuralClassifier": "streamlp.classifiers",
 }
 __all__ = list(_HOMES)

@@ -15,7 +15,7 @@ FOLDERS = sorted({path.parent for path in SOURCES.values()})
 # Each may import only those before it. docs/design.md has the same list.
 LAYERS = [
     *("utils", "compiled", "stream", "graph", "measures", "features", "classifiers", "snapshot"),
-    *("model", "simulation", "alerts", "io", "parallel", "horizon", "evaluation", "studies"),
+    *("io", "model", "simulation", "alerts", "parallel", "horizon", "evaluation", "studies"),
     *("report", "service.state", "service.kafka", "service.http", "service", "cli", "__main__"),
 ]
 

@@ -11,7 +11,10 @@ from streamlp.compiled.references import by_reference
 
 
 class Scale(NamedTuple):
-    """A classifier sees (log₂(1 + gain × value) − centre) / deviation; with no gain, the value."""
+    """A classifier sees (log₂(1 + gain × value) − centre) / deviation; with no gain, the value.
+
+    The logarithm of a negative value is minus that of its size.
+    """
 
     gain: float
     centre: float
@@ -45,7 +48,7 @@ def scaling_of(features: Mapping[str, Feature]) -> Scaling:
 @unaliased
 def scale_row(scaling: Scaling, values: Array, scaled: Array) -> None:
     for i in range(len(values)):
-        log = rough_log2(np.float32(1) + scaling.gain[i] * values[i])
+        log = np.copysign(rough_log2(np.float32(1) + scaling.gain[i] * abs(values[i])), values[i])
         scaled[i] = scaling.logarithmic[i] * log + scaling.linear[i] * values[i] - scaling.shift[i]
 
 

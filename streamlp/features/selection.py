@@ -10,34 +10,38 @@ import numpy as np
 from streamlp.compiled import Array
 from streamlp.features.block import FeatureRows
 from streamlp.features.catalogue import FEATURES, measure_scale
+from streamlp.features.functions import FEATURE, LARGEST_VALUE, Function, Functions
 from streamlp.features.scaling import Feature
 from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.measures import Measures
 from streamlp.measures.catalogue import MEASURES, SETS, expand, terms_of
 
-FeatureChoice = str | Iterable[str]
+FeatureChoice = str | Function | Iterable[str | Function]
 
 # A feature is computed for every candidate of every message, so it gets less than one query does.
 REACH = 256
 BUDGET = 2e7
-_LARGEST_VALUE = 1e25  # still finite in 32 bits once it is scaled
 _PRIOR = 0.25  # before anything is learned, more of a measure makes a link likelier
+_KEYS = ("group", "src", "dst", "time", "label", "chance")  # beside the features, in tables
 
 
 class FeatureSet:
     """The columns that a choice of features stands for.
 
-    A choice lists sets, measures, activity features and measure parameters, in any mix.
+    A choice lists sets, measures, activity features, measure parameters and functions, in any mix.
 
     >>> list(FeatureSet("recencies, wra, alpha=-0.3").features)
     ['recency_sender', 'recency_receiver', 'wra']
     """
 
     def __init__(self, choice: FeatureChoice) -> None:
-        terms = terms_of(choice)
+        items = listed(choice)
+        functions = [item for item in items if callable(item)]
+        terms = terms_of([item for item in items if not callable(item)])
         parameters = dict(_parameter(term) for term in terms if "=" in term)
         sets = {"default": list(FEATURES)} | SETS
-        names = expand([term for term in terms if "=" not in term], sets, [*FEATURES, *MEASURES])
+        terms = [term for term in terms if "=" not in term]
+        names = [] if functions and not terms else expand(terms, sets, [*FEATURES, *MEASURES])
         activity = [name for name in names if name not in MEASURES]
         measured = [name for name in names if name in MEASURES]
         if parameters and not measured:
@@ -45,10 +49,12 @@ class FeatureSet:
 
         self.features = {name: FEATURES[name] for name in activity}
         self.features |= {name: Feature(measure_scale(name), prior=_PRIOR) for name in measured}
+        self.functions = Functions(functions, reserved=[*FEATURES, *MEASURES, *_KEYS])
+        self.features |= dict.fromkeys(self.functions.named, FEATURE)
         parameters = {"budget": BUDGET} | parameters
         self.measures = Measures(measured, parameters, REACH) if measured else None
         self.reads_graph = bool(measured)  # whether `select` must run before the graph moves on
-        self._is_default = names == list(FEATURES)
+        self._is_default = list(self.features) == list(FEATURES)
         self._columns = np.array([list(FEATURES).index(name) for name in activity], np.intp)
 
     def select(self, graph: Graph, rows: FeatureRows) -> FeatureRows:
@@ -56,14 +62,21 @@ class FeatureSet:
         if self._is_default:
             return rows
         values, blanks = self._chosen(rows.values), self._chosen(rows.blanks)
+        first, own = len(self._columns), len(self.features) - len(self.functions.named)
         if self.measures and len(values):
-            values[:, len(self._columns) :] = _bounded(self.measures, graph, _queries(rows)).T
+            values[:, first:own] = _bounded(self.measures, graph, queries_of(rows)).T
+        if self.functions.named and len(values):
+            values[:, own:] = self.functions.of(queries_of(rows)).T
         return rows._replace(values=values, blanks=blanks)
 
     def _chosen(self, values: Array) -> Array:
         chosen = np.zeros((len(values), len(self.features)), np.float32)
         chosen[:, : len(self._columns)] = values[:, self._columns]
         return chosen
+
+
+def listed(choice: FeatureChoice) -> list[str | Function]:
+    return [choice] if isinstance(choice, str) or not isinstance(choice, Iterable) else list(choice)
 
 
 def _parameter(term: str) -> tuple[str, Any]:
@@ -74,7 +87,8 @@ def _parameter(term: str) -> tuple[str, Any]:
         return name, text
 
 
-def _queries(rows: FeatureRows) -> Array:
+def queries_of(rows: FeatureRows) -> Array:
+    """The sender, the candidate and the time of each row."""
     sizes = rows.groups["stop"] - rows.groups["start"]
     queries = np.zeros(len(rows.values), MESSAGE)
     queries["src"], queries["dst"] = rows.groups["sender"].repeat(sizes), rows.candidates["node"]
@@ -91,4 +105,4 @@ def _bounded(measures: Measures, graph: Graph, queries: Array) -> Array:
             f"budget of {measures.parameters.budget:,.0f} steps",
             stacklevel=1,
         )
-    return np.where(is_missing, 0, np.minimum(values, _LARGEST_VALUE))
+    return np.where(is_missing, 0, np.minimum(values, LARGEST_VALUE))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from streamlp.compiled import Array
-from streamlp.features.selection import FeatureChoice
+from streamlp.features.selection import FeatureChoice, listed
 from streamlp.graph.schema import NONE
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.measures.neighbourhood import as_known
@@ -51,7 +51,7 @@ class HorizonPredictor(Lockable, Estimator):
         self.classifier = classifier
         self.step = step
         self.window = window
-        self.features = features if isinstance(features, str) else list(features)
+        self.features = features if isinstance(features, str) else listed(features)
         self.retention = retention
 
         settings = self.parameters()

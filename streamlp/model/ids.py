@@ -110,6 +110,7 @@ class Ids:
     def __init__(self, bipartite: bool) -> None:
         self.names: list[Id] = []
         self._bipartite = bipartite
+        self._has_twins = False  # two nodes with one text: see `from_names`
         senders = _Table(self.names)
         self._tables = {"src": senders, "dst": _Table(self.names) if bipartite else senders}
 
@@ -166,15 +167,22 @@ class Ids:
         ids = cls(bipartite)
         ids.names += names
         tables = (ids._tables["src"], ids._tables["dst"])
+        texts: list[set[str]] = [set(), set()]
         for number, (name, pool) in enumerate(zip(ids.names, pools.tolist(), strict=True)):
             tables[pool].file(name, number)
+            texts[pool].add(str(name) if type(name) is int else canonical(_as_typed(name)))
+        ids._has_twins = sum(map(len, texts)) < len(ids)
         return ids
 
     def matching(self, ids: Iterable[Id], side: Side) -> Array:
         """A mask of the nodes that are one of these ids, in any spelling."""
         texts, is_match = set(map(text_of, ids)), np.zeros(len(self), np.bool_)
         table = self._tables[side]
-        is_match[[number for key, number in table.items() if canonical(str(key)) in texts]] = True
+        if self._has_twins:
+            found = [number for key, number in table.items() if canonical(str(key)) in texts]
+        else:
+            found = [number for number in map(table.find, texts) if number != NONE]
+        is_match[found] = True
         return is_match
 
     def pools(self) -> Array:
@@ -185,7 +193,16 @@ class Ids:
 
     def keeping(self, kept: Array) -> "Ids":
         """A table of the ids that a mask picks, renumbered."""
-        return self.from_names(compress(self.names, kept), self.pools()[kept], self._bipartite)
+        if self._has_twins:  # the one that stays takes over their text
+            return self.from_names(compress(self.names, kept), self.pools()[kept], self._bipartite)
+        ids, numbers = Ids(self._bipartite), np.where(kept, kept.cumsum() - 1, NONE).tolist()
+        ids.names += compress(self.names, kept.tolist())
+        for side in ("src", "dst") if self._bipartite else ("src",):
+            filed = self._tables[side].items()
+            ids._tables[side].update(
+                {id: numbers[old] for id, old in filed if numbers[old] != NONE}
+            )
+        return ids
 
 
 @contextmanager

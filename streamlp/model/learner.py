@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -36,10 +37,11 @@ class Learner(Lockable):
     bipartite: bool
     self_links: bool
     classifier: Any
+    ids: Ids
 
     def __init__(self, engine: Engine, ids: Ids, retention: Duration | None) -> None:
         self._engine = engine
-        self.ids = ids
+        self._use_ids(ids)
         self._clock = Clock()
         self._punctual: list[float] = []  # times in order, which the clock takes faster all at once
         self._retention_seconds = self._next_expiry = math.inf
@@ -146,9 +148,10 @@ class Learner(Lockable):
             if len(self._inbox) >= _INBOX_SIZE or not self._engine.batches_well:
                 self._caught_up()
 
-    def learn_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> None:
+    def learn_many(self, src: Any, dst: Any = None, time: Any = None, weight: Any = None) -> None:
         """Learn messages in time order, with the same result as one at a time.
 
+        In place of the columns it takes one log, or one table, whose rows it sorts by time.
         If it is interrupted, the model has taken the first few, and `n_messages` says how many.
         """
         self._learn(src, dst, time, weight, KEEP)
@@ -163,8 +166,13 @@ class Learner(Lockable):
         self.learn_one(src, dst, time, weight)
         return self._hand_over(_PROCESS).item()
 
-    def process_many(self, src: Any, dst: Any, time: Any, weight: Any = None) -> Array:
-        """`learn_many`, returning the score that each message had before it was learned."""
+    def process_many(
+        self, src: Any, dst: Any = None, time: Any = None, weight: Any = None
+    ) -> Array:
+        """`learn_many`, returning the score that each message had before it was learned.
+
+        A table's scores come in the order of its rows.
+        """
         return self._learn(src, dst, time, weight, _PROCESS)
 
     @locked
@@ -194,6 +202,8 @@ class Learner(Lockable):
 
     def _caught_up(self) -> Engine:
         """Hand the inbox over, and return the engine."""
+        if self._engine.features.functions.is_calling:
+            raise ValueError("a feature cannot ask its own model, which may be ahead of the rows")
         if self._inbox:
             self._hand_over(KEEP)
         return self._engine
@@ -207,6 +217,10 @@ class Learner(Lockable):
 
     @locked
     def _learn(self, src: Any, dst: Any, time: Any, weight: Any, job: int) -> Array:
+        if dst is None and time is None and weight is None:
+            from streamlp.io.frames import in_time_order  # here, since it loads DuckDB
+
+            return in_time_order(src, self.bipartite, partial(self._learn, job=job))
         weighted = {} if weight is None else {"weight": weight}
         src, dst, time, *weights = checks.columns(src=src, dst=dst, time=time, **weighted)
         src, dst, given = checks.id_list(src), checks.id_list(dst), checks.time_array(time)
@@ -305,5 +319,9 @@ class Learner(Lockable):
             return
         engine = copy.copy(self._caught_up())
         engine.prune(nodes, pairs)
-        # Both at once, so that an interruption leaves them in step.
-        self._engine.state, self.ids = engine.state, self.ids.keeping(nodes)
+        ids, functions = self.ids.keeping(nodes), self._engine.features.functions
+        # All at once, so that an interruption leaves them in step.
+        self._engine.state, self.ids, functions.ids = engine.state, ids, ids.names
+
+    def _use_ids(self, ids: Ids) -> None:
+        self.ids, self._engine.features.functions.ids = ids, ids.names

@@ -2,13 +2,14 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from streamlp.compiled import Array
+from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import NONE
 from streamlp.model.ids import Id, text_of
 from streamlp.model.inspector import Inspector
@@ -16,7 +17,8 @@ from streamlp.stream import checks
 from streamlp.utils.table import Table, column
 
 _ALL_SCORED = 2048  # if `among` or the cap leaves so few destinations, none is passed over
-_BATCH_ROWS = 2**16  # pairs scored at a time
+_BATCH_ROWS = 2**18  # pairs scored at a time
+_ROWS_PER_PLACE = 20  # roughly, in a shortlist
 _RESERVE = 8  # under a cap, so many times k are kept ready for each list
 _NOBODY = np.empty(0, np.int32)
 
@@ -28,8 +30,7 @@ class Ranked(NamedTuple):
     scores: Array
 
 
-@dataclass(frozen=True)
-class Recommender:
+class Recommender(NamedTuple):
     """Makes lists from one predictor's scores at one time. Only known nodes are recommended.
 
     Args:
@@ -38,19 +39,25 @@ class Recommender:
             scoring, each once: at least that many, or else all that could be recommended.
         score: The scores of pairs, given their senders and nodes. A sender's pairs are adjacent.
         new_only: Leave out each sender's contacts.
+        shortlists: `shortlist` for an array of senders, if that is faster: sizes, and all nodes.
     """
 
     view: Inspector
     shortlist: Callable[[int, int], Array]
     score: Callable[[Array, Array], Array]
     new_only: bool = False
+    shortlists: Callable[[Array, int], tuple[Array, Array]] | None = None
 
     def one(
         self, src: Id, k: int, among: Any = None, exclude: Any = None
     ) -> list[tuple[Id, float]]:
         """The best `k` with their scores, or all that are allowed if they are fewer."""
-        _check_count(k, "k")
-        [ranked] = _Request(self, [src], among, exclude).ranked([0], k)
+        check_count(k, "k")
+        if among is None and exclude is None:  # a request's upkeep would show at this speed
+            nodes = self.shortlist(sender := self.view.number(src), k)
+            ranked = _best(nodes, self.score(np.full(len(nodes), sender), nodes), k)
+        else:
+            [ranked] = _Request(self, [src], among, exclude).ranked([0], k)
         names = map(self.view.name, ranked.nodes.tolist())
         return list(zip(names, ranked.scores.tolist(), strict=True))
 
@@ -62,13 +69,13 @@ class Recommender:
         `src=None` is every node that has sent. `exclude` is ids, or a table of src and dst.
         `exposure` is the most lists that one destination may be in.
         """
-        _check_count(k, "k")
+        check_count(k, "k")
         names = self._senders() if src is None else _distinct(_ids(src=src))
         request = _Request(self, names, among, exclude)
         if exposure is None:
             lists = list(request.ranked(range(len(names)), k))
         else:
-            _check_count(exposure, "exposure", least=1)
+            check_count(exposure, "exposure", least=1)
             lists = _capped(request, k, exposure)
         sizes = np.array([len(ranked.nodes) for ranked in lists], np.int64)
         nodes = np.concatenate([_NOBODY, *(ranked.nodes for ranked in lists)])
@@ -91,41 +98,55 @@ class _Request:
     def __init__(self, recommender: Recommender, names: list[Id], among: Any, exclude: Any) -> None:
         self._recommender, self._view = recommender, recommender.view
         self._graph = recommender.view.graph
-        self.senders: list[int] = self._view.numbers(names, "src").tolist()
-        self._among = None if among is None else self._known(_ids(among=among))
+        self.senders = self._view.numbers(names, "src")
+        self._among = None if among is None else np.unique(self._known(_ids(among=among)))
         self._barred_for: dict[int, Array] = {}
         self.is_closed = np.zeros(len(self._graph.nodes), np.bool_)  # to every sender
-        if isinstance(exclude, Mapping) or hasattr(exclude, "columns"):
-            self._bar_pairs(names, exclude)
+        self._n_closed = 0  # by `exclude` or the cap
+        if (headings := checks.headings(exclude)) is not None:
+            self._bar_pairs(names, exclude, headings)
         elif exclude is not None:
             self._bar_ids(_ids(exclude=exclude))
         if self._among is not None:
-            self.is_closed |= ~np.isin(np.arange(len(self.is_closed)), self._among)
+            self._among = self._among[~self.is_closed[self._among]]
+            self.is_closed[:], self.is_closed[self._among] = True, False
+
+    def close(self, nodes: Array | list[int]) -> None:
+        self.is_closed[nodes] = True
+        self._n_closed += len(nodes)
 
     def ranked(self, positions: Any, depth: int, taken: Array = _NOBODY) -> Iterator[Ranked]:
         """The best `depth` for each of these senders, but for the nodes `taken`."""
-        few_open = self._few_open()
-        batch, rows = [], 0
-        for position in positions:
-            nodes = self._candidates(position, depth, few_open, taken)
-            batch.append((self.senders[position], nodes))
-            if (rows := rows + len(nodes)) >= _BATCH_ROWS:
-                yield from self._best(batch, depth)
-                batch, rows = [], 0
-        yield from self._best(batch, depth)
+        few_open, shortlists = self._few_open(), self._recommender.shortlists
+        is_free = self._among is None and not (self._n_closed or self._barred_for or len(taken))
+        rows_each = _ROWS_PER_PLACE * depth if few_open is None else len(few_open)
+        step = max(_BATCH_ROWS // max(rows_each, 200), 1)
+        for start in range(0, len(positions), step):
+            batch = positions[start : start + step]
+            senders = self.senders.take(batch)
+            if is_free and shortlists:
+                sizes, nodes = shortlists(senders, depth)
+            else:
+                lists = [self._candidates(position, depth, few_open, taken) for position in batch]
+                sizes, nodes = np.array(list(map(len, lists))), np.concatenate(lists)
+            scores = self._recommender.score(senders.repeat(sizes), nodes)
+            yield from _best_of_each(sizes, nodes, scores, depth)
 
     def _few_open(self) -> Array | None:
         """The open destinations, if they are few of all: a shortlist would hardly meet them."""
-        if not self.is_closed.any():
+        if self._among is not None:
+            nodes = self._among
+        elif (
+            2 * self._n_closed > self._graph.pools["size"][int(self._graph.totals["bipartite"][0])]
+        ):
+            nodes = all_destinations(self._graph)
+        else:
             return None
-        pool = int(self._graph.totals["bipartite"][0])
-        everyone = self._graph.members[: self._graph.pools["size"][pool], pool]
-        nodes = everyone[~self.is_closed[everyone]]
-        is_narrow = self._among is not None or 2 * len(nodes) < len(everyone)
-        return np.sort(nodes) if is_narrow and len(nodes) <= _ALL_SCORED else None
+        nodes = nodes[~self.is_closed[nodes]]
+        return nodes if len(nodes) <= _ALL_SCORED else None
 
     def _candidates(self, position: int, depth: int, few_open: Array | None, taken: Array) -> Array:
-        sender = self.senders[position]
+        sender = int(self.senders[position])
         barred = np.concatenate([taken, self._barred_for.get(position, _NOBODY)])
         if few_open is not None:
             return np.setdiff1d(few_open, np.append(barred, self._never_for(sender)))
@@ -148,29 +169,19 @@ class _Request:
         node = self._graph.nodes[sender]
         return np.append(self._graph.adjacency[node["start"] :][: node["degree"]], sender)
 
-    def _best(self, batch: list[tuple[int, Array]], depth: int) -> Iterator[Ranked]:
-        if not batch:
-            return
-        senders, candidates = zip(*batch, strict=True)
-        sizes = list(map(len, candidates))
-        scores = self._recommender.score(np.repeat(senders, sizes), np.concatenate(candidates))
-        for nodes, own in zip(candidates, np.split(scores, np.cumsum(sizes)[:-1]), strict=True):
-            best = np.argsort(-own, kind="stable")[:depth]
-            yield Ranked(nodes[best], own[best])
-
     def _known(self, ids: list[Id]) -> Array:
         nodes = self._view.numbers(ids, "dst")
-        return nodes[nodes != NONE]
+        nodes = nodes[nodes != NONE]
+        return nodes[self._graph.nodes["key"][nodes] != 0]  # not those that only wait
 
     def _bar_ids(self, ids: list[Id]) -> None:
         for id in ids:
             is_pair = isinstance(id, tuple) and len(id) == 2 and self._view.number(id[0]) != NONE
             if is_pair and self._view.number(id, "dst") == NONE:
                 raise ValueError(f"exclude holds the pair {id!r}: give a table of src and dst")
-        self.is_closed[self._known(ids)] = True
+        self.close(np.unique(self._known(ids)))
 
-    def _bar_pairs(self, names: list[Id], table: Any) -> None:
-        headings = list(getattr(table, "column_names", getattr(table, "columns", table)))
+    def _bar_pairs(self, names: list[Id], table: Any, headings: list[Any]) -> None:
         if "src" not in headings or "dst" not in headings:
             raise ValueError(f"a table to exclude needs the columns src and dst, not {headings}")
         src, dst = map(checks.id_list, checks.columns(src=table["src"], dst=table["dst"]))
@@ -180,6 +191,27 @@ class _Request:
         for position, text in enumerate(map(text_of, names)):
             if text in nodes_of:
                 self._barred_for[position] = np.array(nodes_of[text])
+
+
+def _best(nodes: Array, scores: Array, depth: int) -> Ranked:
+    """Of equal scores, the lower node comes first."""
+    best = np.lexsort((nodes, -scores))[:depth]
+    return Ranked(nodes[best], scores[best])
+
+
+def _best_of_each(sizes: Array, nodes: Array, scores: Array, depth: int) -> Iterator[Ranked]:
+    """`_best` of lists that lie end to end. Sorting all their rows would take most of the time."""
+    lists = np.arange(len(sizes)).repeat(sizes)
+    rows = np.arange(len(nodes))
+    if 0 < depth < (longest := sizes.max()):
+        padded = np.full((len(sizes), longest), -np.inf)
+        padded[np.arange(longest) < sizes[:, np.newaxis]] = scores
+        padded.partition(-depth)
+        rows = np.flatnonzero(scores >= padded[:, -depth].repeat(sizes))
+    rows = rows[np.lexsort((nodes[rows], -scores[rows], lists[rows]))]
+    nodes, scores = nodes[rows], scores[rows]
+    for start, stop in pairwise(lists[rows].searchsorted(np.arange(len(sizes) + 1)).tolist()):
+        yield Ranked(nodes[start:stop][:depth], scores[start:stop][:depth])
 
 
 def _capped(request: _Request, k: int, exposure: int) -> list[Ranked]:
@@ -197,7 +229,8 @@ def _capped(request: _Request, k: int, exposure: int) -> list[Ranked]:
         if not request.is_closed[node := int(nodes[0])]:
             own[node] = scores[0]
             shown[node] += 1
-            request.is_closed[node] = shown[node] == exposure
+            if shown[node] == exposure:
+                request.close([node])
         if len(own) == k:
             continue
         is_open = ~request.is_closed[nodes[1:]]
@@ -227,6 +260,6 @@ def _distinct(ids: list[Id]) -> list[Id]:
     return list(first.values())
 
 
-def _check_count(count: Any, name: str, least: int = 0) -> None:
+def check_count(count: Any, name: str, least: int = 0) -> None:
     if not isinstance(count, int | np.integer) or count < least:
         raise ValueError(f"{name} must be a whole number, {least} or more, not {count!r}")

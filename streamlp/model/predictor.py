@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -9,8 +10,8 @@ import numpy as np
 
 from streamlp.classifiers import make_classifier
 from streamlp.compiled import Array
-from streamlp.features.selection import FeatureChoice, FeatureSet
-from streamlp.features.shortlist import all_destinations, shortlist
+from streamlp.features.selection import FeatureChoice, FeatureSet, listed
+from streamlp.features.shortlist import all_destinations, shortlists
 from streamlp.graph.schema import MESSAGE
 from streamlp.graph.storage import empty_graph
 from streamlp.measures import Measures, Names
@@ -19,11 +20,13 @@ from streamlp.model.engine import Engine, numbered
 from streamlp.model.explanation import Explanation, explain, feature_importance
 from streamlp.model.ids import Id, Ids, check_ids, text_of
 from streamlp.model.learner import LEAST_SPAN, Learner
+from streamlp.model.lists import Recommender
 from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, NORMALISE
 from streamlp.stream import checks
 from streamlp.stream.times import Duration, Time, duration, seconds
 from streamlp.utils.estimator import Estimator
 from streamlp.utils.locking import locked
+from streamlp.utils.table import Table
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -57,8 +60,11 @@ class LinkPredictor(Learner, Estimator):
         step: The length of one step of the moving averages. Steps count from time 0.
         window: How many steps the moving averages cover.
         features: What the classifier sees: the name of a feature set, or a list of features.
+            One may be a function `(src, dst, time) -> numbers`, which is called on arrays.
         retention: Drop links and nodes that have been idle for this long.
     """
+
+    _counted = ("message", "node")
 
     def __init__(
         self,
@@ -85,7 +91,7 @@ class LinkPredictor(Learner, Estimator):
         self.classifier = classifier
         self.step = step
         self.window = int(window)
-        self.features = features if isinstance(features, str) else list(features)
+        self.features = features if isinstance(features, str) else listed(features)
 
         one_way = directed or bipartite
         graph = empty_graph(self.seed, one_way, bipartite, self_links, step_length, window)
@@ -93,39 +99,69 @@ class LinkPredictor(Learner, Estimator):
         chosen = make_classifier(classifier, self.seed, feature_set.features)
         super().__init__(Engine(graph, feature_set, chosen), Ids(self.bipartite), retention)
 
-    def score_one(self, src: Id, dst: Id, time: Time) -> float:
+    def score_one(self, src: Id, dst: Id, time: Time | None = None) -> float:
         """The probability that it goes to `dst`, given that `src` sends a message at `time`."""
         return self._ask_one(src, dst, time, _SCORE)
 
-    def score_many(self, src: Any, dst: Any, time: Any) -> Array:
+    def score_many(self, src: Any, dst: Any, time: Any = None) -> Array:
         """`score_one` for sequences or arrays; scalars are repeated."""
         return self._ask(src, dst, time, _SCORE)
 
-    def rate_one(self, src: Id, dst: Id, time: Time) -> float:
+    def rate_one(self, src: Id, dst: Id, time: Time | None = None) -> float:
         """The expected number of messages a day from `src` to `dst`, at `time`."""
         return self._ask_one(src, dst, time, _RATE)
 
-    def rate_many(self, src: Any, dst: Any, time: Any) -> Array:
+    def rate_many(self, src: Any, dst: Any, time: Any = None) -> Array:
         """`rate_one` for sequences or arrays; scalars are repeated."""
         return self._ask(src, dst, time, _RATE)
 
     @locked
     def recommend(
-        self, src: Id, k: int = 10, time: Time | None = None, new_only: bool = False
+        self,
+        src: Id,
+        k: int = 10,
+        time: Time | None = None,
+        new_only: bool = False,
+        among: Any = None,
+        exclude: Any = None,
     ) -> list[tuple[Id, float]]:
         """The `k` likeliest destinations of a message from `src`, best first, with their scores.
 
         `time=None` means just after the newest message. `new_only` leaves out existing contacts.
+        Only known ids are recommended: those `among` the ids given, but for the ids to `exclude`.
         """
-        if not isinstance(k, int | np.integer) or k < 0:
-            raise ValueError(f"k must be a whole number, 0 or more, not {k!r}")
-        sender, time = self.ids.number(src), self.moment(time)
-        engine = self._caught_up()
-        nodes = shortlist(engine.graph, engine.state.context, sender, k, new_only)
-        scores = engine.answer(numbered(sender, nodes, time), _SCORE)
-        best = np.argsort(-scores, kind="stable")[:k]
-        names = map(self.ids.name, nodes[best].tolist())
-        return list(zip(names, scores[best].tolist(), strict=True))
+        return self._recommender(time, new_only).one(src, k, among, exclude)
+
+    @locked
+    def recommend_many(
+        self,
+        src: Any = None,
+        k: int = 10,
+        time: Time | None = None,
+        new_only: bool = False,
+        among: Any = None,
+        exclude: Any = None,
+        exposure: int | None = None,
+    ) -> Table:
+        """`recommend` for these senders, or for all, as a table: src, rank, dst, score.
+
+        `exclude` may also be a table of src and dst. `exposure` is the most lists that one
+        destination may be in: it stays in those where its score is highest.
+        """
+        return self._recommender(time, new_only).many(src, k, among, exclude, exposure)
+
+    @locked
+    def features_many(self, src: Any, dst: Any, time: Any = None) -> Table:
+        """What the classifier sees of each pair, unscaled: src, dst, and a column per feature."""
+        src, dst, *times = checks.columns(
+            src=src, dst=dst, **({} if checks.is_scalar(time) else {"time": time})
+        )
+        queries, engine = self.queries(src, dst, times[0] if times else time), self._caught_up()
+        values = np.empty((len(engine.features.features), len(queries)), np.float32)
+        for rows, asked in self._in_turns(queries):
+            values[:, rows] = engine.describe(asked).T
+        features = dict(zip(engine.features.features, values, strict=True))
+        return Table({"src": checks.id_list(src), "dst": checks.id_list(dst), **features})
 
     @locked
     def standings(self, src: Id, time: Time | None = None) -> Standings:
@@ -188,9 +224,14 @@ class LinkPredictor(Learner, Estimator):
         saving.save(self, self.parameters(), path, notes or {})
 
     @classmethod
-    def load(cls, path: str | PathLike[str], allow_pickle: bool = False) -> Self:
-        """Read a snapshot. One with a classifier of your own can run code: see `allow_pickle`."""
-        return saving.load(cls, path, allow_pickle)
+    def load(
+        cls, path: str | PathLike[str], allow_pickle: bool = False, features: FeatureChoice = ()
+    ) -> Self:
+        """Read a snapshot. One with a classifier of your own can run code: see `allow_pickle`.
+
+        If it has functions among its features, give them again in `features`.
+        """
+        return saving.load(cls, path, allow_pickle, features)
 
     @locked
     def moment(self, time: Time | None) -> float:
@@ -228,21 +269,37 @@ class LinkPredictor(Learner, Estimator):
             self.close_timestamp()
             yield is_later if later < len(queries) else slice(None)
 
+    def _in_turns(self, queries: Array) -> Iterator[tuple[Array, Array]]:
+        """Positions and their queries, by time and sender, so that they share samples."""
+        order = np.lexsort((queries["src"], queries["time"]))
+        queries = queries.take(order)
+        for part in self._before_and_after_closing(queries):
+            yield order[part], queries[part]
+
+    def _recommender(self, time: Time | None, new_only: bool) -> Recommender:
+        now, view, engine = self.moment(time), self.inspect(), self._engine
+        of_many = partial(shortlists, engine.graph, engine.state.context, new_only=new_only)
+        return Recommender(
+            view,
+            shortlist=lambda sender, count: of_many(np.array([sender], np.int32), count)[1],
+            score=lambda src, dst: engine.answer(numbered(src, dst, now), _SCORE),
+            new_only=new_only,
+            shortlists=of_many,
+        )
+
     @locked
-    def _ask_one(self, src: Id, dst: Id, time: Time, job: int) -> float:
-        self._refuse_the_past(time := seconds(time))
+    def _ask_one(self, src: Id, dst: Id, time: Time | None, job: int) -> float:
+        time = self._query_time(time)
         query = (self.ids.number(src), self.ids.number(dst, "dst"), time, 1.0)
         answer = self._caught_up().answer(np.array([query], MESSAGE), job).item()
         return answer * self._is_predicted(src, dst)
 
     @locked
     def _ask(self, src: Any, dst: Any, time: Any, job: int) -> Array:
-        queries = self.queries(src, dst, seconds(time) if checks.is_scalar(time) else time)
-        order = np.lexsort((queries["src"], queries["time"]))  # so that they share samples
-        queries, answers = queries.take(order), np.empty(len(queries))
-        for part in self._before_and_after_closing(queries):
-            asked = queries[part]
-            answers[order[part]] = self._caught_up().answer(asked, job) * asked["weight"]
+        queries = self.queries(src, dst, time)
+        answers = np.empty(len(queries))
+        for rows, asked in self._in_turns(queries):
+            answers[rows] = self._caught_up().answer(asked, job) * asked["weight"]
         return answers
 
     def _is_predicted(self, src: Id, dst: Id) -> bool:

@@ -5,11 +5,13 @@ import pickle
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from streamlp import snapshot
 from streamlp.classifiers import NeuralClassifier, rewrapped, unwrapped
+from streamlp.features.functions import name_of
 from streamlp.features.scaling import Feature, Scale
+from streamlp.features.selection import FeatureChoice, listed
 from streamlp.model import stored_graph
 from streamlp.model.engine import Engine
 from streamlp.model.ids import Id, Ids, text_of
@@ -27,11 +29,13 @@ def save(model: Learner, settings: dict[str, Any], path: FilePath, notes: dict[s
     snapshot.write(path, contents_of(model, settings, notes))
 
 
-def load(build: Callable[..., Model], path: FilePath, allow_pickle: bool) -> Model:
+def load(
+    build: Callable[..., Model], path: FilePath, allow_pickle: bool, features: FeatureChoice = ()
+) -> Model:
     with snapshot.reading(path) as contents:
         if "horizon" in contents.header:
             raise SnapshotError(f"{path} holds a HorizonPredictor: use HorizonPredictor.load")
-        return from_contents(build, contents, path, allow_pickle)
+        return from_contents(build, contents, path, allow_pickle, features)
 
 
 def contents_of(model: Learner, settings: dict[str, Any], notes: dict[str, Any]) -> Contents:
@@ -48,6 +52,10 @@ def contents_of(model: Learner, settings: dict[str, Any], notes: dict[str, Any])
             settings[name] = duration(settings[name])
     if not isinstance(settings["classifier"], str | None):
         settings["classifier"] = None if pickled else settings["classifier"].parameters()
+    if not isinstance(settings["features"], str):
+        settings["features"] = [
+            {"function": name_of(item)} if callable(item) else item for item in settings["features"]
+        ]
     features = {**engine.sender_classifier.features, **engine.features.features}
     header = {
         "settings": settings,
@@ -61,14 +69,21 @@ def contents_of(model: Learner, settings: dict[str, Any], notes: dict[str, Any])
 
 
 def from_contents(
-    build: Callable[..., Model], contents: Contents, path: FilePath, allow_pickle: bool
+    build: Callable[..., Model],
+    contents: Contents,
+    path: FilePath,
+    allow_pickle: bool,
+    features: FeatureChoice = (),
 ) -> Model:
-    """Call it within `snapshot.reading`, which reports contents that do not fit together."""
+    """Call it within `snapshot.reading`, which reports contents that do not fit together.
+
+    `features` holds the functions that the snapshot names.
+    """
     header, ids, arrays, pickled = contents
     trained = None if pickled is None else unpickled_classifier(pickled, path, allow_pickle)
-    model = _untrained(build, header, path)
+    model = _untrained(build, header, path, features)
     engine, scales = model._engine, header["scales"]
-    model.ids = Ids.from_names(ids, arrays["sides"], model.bipartite)
+    model._use_ids(Ids.from_names(ids, arrays["sides"], model.bipartite))
     model._clock = Clock.from_state(header["clock"])
     model._next_expiry = float(header["next_expiry"])
     stored_graph.restore(engine, arrays, len(ids))
@@ -78,8 +93,7 @@ def from_contents(
     for role, network in _networks(engine).items():
         if role in header["features"]:
             stored = {name.removeprefix(f"{role}/"): array for name, array in arrays.items()}
-            features = scaled_as(scales, network.features)
-            network.restore(features, stored, header["features"][role])
+            network.restore(scaled_as(scales, network.features), stored, header["features"][role])
     if trained is not None:
         engine.use(rewrapped(trained, engine.features.features))
         model.classifier = header["settings"]["classifier"] or trained
@@ -92,16 +106,35 @@ def _networks(engine: Engine) -> dict[str, NeuralClassifier]:
     return {role: one for role, one in both.items() if isinstance(one, NeuralClassifier)}
 
 
-def _untrained(build: Callable[..., Model], header: dict[str, Any], path: FilePath) -> Model:
+def _untrained(
+    build: Callable[..., Model], header: dict[str, Any], path: FilePath, given: FeatureChoice
+) -> Model:
     choice = header["settings"]["classifier"]
+    features = _with_functions(header["settings"]["features"], given, path)
     try:
         choice = NeuralClassifier(**choice) if isinstance(choice, dict) else choice
-        return build(**header["settings"] | {"classifier": choice})
+        return build(**header["settings"] | {"classifier": choice, "features": features})
     except (TypeError, ValueError, KeyError) as error:
         raise SnapshotError(
             f"{path} is from streamlp {header['written_by']}, "
             f"and has a setting that this release lacks ({error})"
         ) from error
+
+
+def _with_functions(stored: Any, given: FeatureChoice, path: FilePath) -> FeatureChoice:
+    """A snapshot holds only the names of functions, since loading it must run no code."""
+    functions = {name_of(item): item for item in listed(given) if callable(item)}
+    names = [item["function"] for item in stored if isinstance(item, dict)]
+    if set(names) != set(functions):
+        if not names:
+            raise SnapshotError(f"{path} has no function among its features: leave out features=")
+        raise SnapshotError(
+            f"{path} holds only the names of the functions among its features: "
+            f"load it in Python, with features=[{', '.join(names)}]"
+        )
+    if not names:
+        return cast(FeatureChoice, stored)
+    return [functions[item["function"]] if isinstance(item, dict) else item for item in stored]
 
 
 def unpickled_classifier(pickled: bytes, path: FilePath, allow_pickle: bool) -> Any:

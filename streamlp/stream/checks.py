@@ -1,6 +1,6 @@
 """Turning what callers pass into columns, or into a ValueError that names the cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,17 @@ def _sequence(name: str, value: Any) -> Any:
     if array.ndim > 1:
         raise ValueError(f"{name} must have one dimension, not {array.ndim}")
     return array
+
+
+def headings(table: Any) -> list[Any] | None:
+    """The names of a table's columns, or None for anything that is no table."""
+    if isinstance(table, np.ndarray):
+        return list(table.dtype.names) if table.dtype.names else None
+    if isinstance(table, Mapping):
+        return list(table)
+    names = getattr(table, "column_names", None)  # Arrow's `columns` are the data
+    names = getattr(table, "columns", None) if names is None else names
+    return None if names is None else list(names)
 
 
 def is_scalar(value: Any) -> bool:

@@ -2,13 +2,18 @@
 
 import copy
 import inspect
+from html import escape
 from typing import Any, Self
 
 from river import base
 
+from streamlp.utils.formatting import counted
+
 
 class Estimator(base.Estimator):
     """Keeps its constructor's arguments as attributes, so that it can be shown and cloned."""
+
+    _counted: tuple[str, ...] = ()  # once trained, it shows `n_nodes` for "node", and so on
 
     def parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
@@ -32,13 +37,28 @@ class Estimator(base.Estimator):
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
         changed = [
-            f"{name}={value!r}"
+            f"{name}={_shown(value)}"
             for name, value in self.parameters().items()
             if value != defaults[name].default
         ]
-        return f"{type(self).__name__}({', '.join(changed)})"
+        call = f"{type(self).__name__}({', '.join(changed)})"
+        counts = {noun: getattr(self, f"n_{noun}s") for noun in self._counted}
+        if not any(counts.values()):
+            return call
+        held = [counted(count, noun, zero="no") for noun, count in counts.items()]
+        held += ["frozen"] * getattr(self, "frozen", False)
+        return f"<{call}: {', '.join(held)}>"
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        return f"<code>{escape(repr(self))}</code>"  # river's would show only the arguments
+
+
+def _shown(argument: Any) -> str:
+    if type(argument) is list:
+        return f"[{', '.join(map(_shown, argument))}]"
+    return argument.__name__ if inspect.isfunction(argument) else repr(argument)
 
 
 def untrained(argument: Any, is_taught: bool = False) -> Any:

@@ -1,6 +1,6 @@
 """The table that queries return: named columns, which data frame libraries take as they are."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from typing import Any, Self
 
@@ -85,6 +85,11 @@ class Table(dict[str, NDArray[Any]]):
         return [[*map(_cell, row[:_SHOWN_COLUMNS]), *more] for row in rows]
 
 
+@Sequence.register
+class _WithGaps(np.ndarray[Any, Any]):
+    """Objects among which is None. Only from a sequence does polars work out the others' type."""
+
+
 def column(values: Iterable[Any]) -> NDArray[Any]:
     """An array as it is, and other values as an array that changes none of them.
 
@@ -94,16 +99,17 @@ def column(values: Iterable[Any]) -> NDArray[Any]:
     ('i', [1, 2.5], ['a', '1'])
     """
     if hasattr(values, "__array__"):
-        return np.asarray(values)
+        return values if isinstance(values, _WithGaps) else np.asarray(values)
     values = list(values)
     kinds = set(map(type, values))
-    if kinds == {str, int}:
-        values = list(map(str, values))
+    if kinds - {type(None)} == {str, int}:
+        values = [value if value is None else str(value) for value in values]
     elif len(kinds) == 1 and isinstance(values[0], int | float | np.number | np.bool_):
         array = np.array(values)
         if array.dtype.kind != "f" or kinds != {int}:  # huge whole numbers may have become floats
             return array
-    return np.fromiter(values, object, len(values))
+    objects = np.fromiter(values, object, len(values))
+    return objects.view(_WithGaps) if type(None) in kinds else objects
 
 
 def _cell(value: Any) -> str:

@@ -128,6 +128,9 @@ def test_repr_shows_what_differs_from_the_defaults():
     model = LinkPredictor(seed=2, classifier=NeuralClassifier(hidden=5), retention="7d")
     shown = "LinkPredictor(seed=2, classifier=NeuralClassifier(hidden=5), retention='7d')"
     assert repr(model) == shown
+    model.learn_one("ana", "bo", 1)
+    assert repr(model) == f"<{shown}: 1 message, 2 nodes>"
+    assert model._repr_html_().startswith("<code>&lt;LinkPredictor(")
 
 
 @pytest.mark.parametrize(

@@ -46,10 +46,8 @@ def object_rows(work: Workspace, source: Any) -> RawRows:
         return _column_rows(work, {name: source[name] for name in source.dtype.names})
     if isinstance(source, Mapping):
         return _column_rows(work, source)
-    if hasattr(source, "reset_index") and hasattr(source, "columns"):
-        # In pandas the time is often the index.
-        named = [name for name in source.index.names if name and name not in source.columns]
-        work.db.register("given", source.reset_index(named) if named else source)
+    if _is_pandas(source):
+        work.db.register("given", with_index(source))
         return _rows(work, "given", "a table")
     if hasattr(source, "__arrow_c_stream__"):
         # As a bare stream, polars needs no pyarrow. A stream can be read only once.
@@ -59,6 +57,18 @@ def object_rows(work: Workspace, source: Any) -> RawRows:
     if not isinstance(source, Iterable) or hasattr(source, "read"):
         raise ValueError("expected a path, a table, or an iterable of (src, dst, time) rows")
     return iterable_rows(work, source)
+
+
+def with_index(table: Any) -> Any:
+    """In pandas the time is often the index, so a named one becomes a column."""
+    if not _is_pandas(table):
+        return table
+    named = [name for name in table.index.names if name and name not in table.columns]
+    return table.reset_index(named) if named else table
+
+
+def _is_pandas(table: Any) -> bool:
+    return hasattr(table, "reset_index") and hasattr(table, "columns")
 
 
 def _column_rows(work: Workspace, columns: Mapping[str, Any]) -> RawRows:
