@@ -276,7 +276,8 @@ def test_bad_input_names_its_cause_and_changes_nothing(kind):
         calls = [(model.learn_one, message), (model.learn_many, batch), (model.process_many, batch)]
         calls += [(model.process_one, message)]
         if cause != "weight":
-            calls += [(model.score_many, batch[:3]), (model.rate_one, message[:3])]
+            calls += [(model.score_many, batch[:3])]
+            calls += [(model.rate_one, message[:3])] * (message[2] is not None)  # None means now
         if "id" in cause:
             calls += [(model.explain, message[:3]), (model.forget_many, (["n1", *message], "src"))]
         for method, arguments in calls:
