@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from importlib.resources import files
 from threading import Thread
@@ -12,7 +12,9 @@ import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from streamlp import __version__
 from streamlp.evaluation.results import title
@@ -72,20 +74,34 @@ def make_app(backend: Backend, access: Access) -> FastAPI:
     for kind in (ValueError, UnknownGraph, NotReady, Elsewhere, FileNotFoundError):
         app.add_exception_handler(kind, _refusal)
 
-    @app.middleware("http")
-    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        if not access.expects(request.headers.get("host", "")):
+    app.add_middleware(_Guard, access=access)
+    return app
+
+
+class _Guard:
+    """Plain ASGI, since FastAPI's `middleware` decorator would cost more than most answers do."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
+        await (refusal or self._app)(scope, receive, send_with_headers)
+
+    def _refusal(self, headers: Headers) -> Response | None:
+        if not self._access.expects(headers.get("host", "")):
             return JSONResponse({"detail": "unknown Host; see --advertise"}, 400)
         # FastAPI reads a body whole, before it looks at the token.
-        size = int(request.headers.get("content-length", 0))
-        if size > LARGEST_BODY or "transfer-encoding" in request.headers:
+        if int(headers.get("content-length", 0)) > LARGEST_BODY or "transfer-encoding" in headers:
             detail = f"a body needs a Content-Length of at most {LARGEST_BODY:,}"
             return JSONResponse({"detail": detail}, 413)
-        response = await answer(request)
-        response.headers.update(_HEADERS)
-        return response
-
-    return app
+        return None
 
 
 @contextmanager
@@ -125,7 +141,7 @@ def _watching_routes(backend: Backend, collector: MetricsCollector) -> APIRouter
     @router.get("/metrics", response_class=Response)
     def metrics() -> Response:
         """Throughput, lag, counts and rolling quality, for Prometheus."""
-        return Response(generate_latest(collector), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(collector.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/status")
     def status(graph: GraphKey = "") -> dict[str, Any]:

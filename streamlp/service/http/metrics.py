@@ -3,10 +3,10 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from prometheus_client import Metric
+from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -16,12 +16,12 @@ from streamlp.service.state.live_graph import LiveGraph
 
 HISTORY_SECONDS = 180
 _COUNTS = {
-    "messages": (CounterMetricFamily, "Messages learned."),
-    "late": (CounterMetricFamily, "Messages that came after a later one was learned."),
-    "early": (CounterMetricFamily, "Messages dated ahead of the stream, and moved back."),
-    "alerts": (CounterMetricFamily, "Messages flagged as surprising."),
-    "nodes": (GaugeMetricFamily, "Ids in the graph."),
-    "links": (GaugeMetricFamily, "Linked pairs in the graph."),
+    "messages": ("counter", "Messages learned."),
+    "late": ("counter", "Messages that came after a later one was learned."),
+    "early": ("counter", "Messages dated ahead of the stream, and moved back."),
+    "alerts": ("counter", "Messages flagged as surprising."),
+    "nodes": ("gauge", "Ids in the graph."),
+    "links": ("gauge", "Linked pairs in the graph."),
 }
 _QUALITIES = {
     "mrr": "Mean reciprocal rank of the real destination, over recent messages.",
@@ -47,8 +47,12 @@ class MetricsCollector(Collector):
             self.history.append({"messages_per_second": learned / (now - then), "lag": lag})
             before, then = after, now
 
+    def text(self) -> bytes:
+        """In Prometheus's text format."""
+        return generate_latest(self) + "".join(_graph_lines(self._backend.graphs())).encode()
+
     def collect(self) -> Iterator[Metric]:
-        progress, graphs = self._backend.progress(), self._backend.graphs()
+        progress = self._backend.progress()
         rate = self.history[-1]["messages_per_second"] if self.history else 0
         yield GaugeMetricFamily("streamlp_ready", "Whether queries are answered.", progress.ready)
         yield GaugeMetricFamily("streamlp_messages_per_second", "In the last second.", rate)
@@ -61,23 +65,35 @@ class MetricsCollector(Collector):
         for shard, count in progress.rejected.items():
             rejected.add_metric([str(shard)], count)
         yield rejected
-        for name, (kind, meaning) in _COUNTS.items():
-            counts = kind(f"streamlp_{name}", meaning, labels=["graph"])
-            for key, graph in graphs.items():
-                counts.add_metric([key], getattr(graph.counts, name))
-            yield counts
-
-        qualities = {key: quality_by_ranker(graph) for key, graph in graphs.items()}
-        for name, meaning in _QUALITIES.items():
-            gauge = GaugeMetricFamily(f"streamlp_{name}", meaning, labels=["graph", "ranker"])
-            for key, rankers in qualities.items():
-                for ranker, figures in rankers.items():
-                    if figures[name] is not None:
-                        gauge.add_metric([key, ranker], figures[name])
-            yield gauge
 
     def _learned(self) -> dict[LiveGraph, int]:
         return {graph: graph.counts.messages for graph in self._backend.graphs().values()}
+
+
+def _graph_lines(graphs: dict[str, LiveGraph]) -> Iterator[str]:
+    """Written here: the library takes 8 µs a line, and each of thousands of graphs has twenty."""
+    labelled = [(f'graph="{_escaped(key)}"', graph) for key, graph in graphs.items()]
+    for field, (kind, meaning) in _COUNTS.items():
+        counts = ((label, float(getattr(graph.counts, field))) for label, graph in labelled)
+        yield _family(f"{field}_total" if kind == "counter" else field, kind, meaning, counts)
+    rankers = [
+        (f'{label},ranker="{ranker}"', figures)
+        for label, graph in labelled
+        if graph.quality.n_ranked
+        for ranker, figures in quality_by_ranker(graph).items()
+    ]
+    for name, meaning in _QUALITIES.items():
+        values = ((labels, one[name]) for labels, one in rankers if one[name] is not None)
+        yield _family(name, "gauge", meaning, values)
+
+
+def _family(name: str, kind: str, meaning: str, samples: Iterable[tuple[str, float]]) -> str:
+    lines = "".join([f"streamlp_{name}{{{labels}}} {value}\n" for labels, value in samples])
+    return f"# HELP streamlp_{name} {meaning}\n# TYPE streamlp_{name} {kind}\n{lines}"
+
+
+def _escaped(label: str) -> str:
+    return label.replace("\\", r"\\").replace("\n", r"\n").replace('"', r"\"")
 
 
 def quality_by_ranker(graph: LiveGraph) -> dict[str, dict[str, Any]]:
