@@ -3,7 +3,7 @@
 import os
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -37,15 +37,17 @@ def run(kafka: Deployment, count: int, others: Executor) -> Iterator[Result]:
     feed([BUSY], MESSAGES)
     checkpoint(service)
     empty = resident(service)
-    feed(keys, MESSAGES - 1)
+    feed(keys, MESSAGES)
     checkpoint(service)
-    feed(keys, 1)  # too little work for the service to save by itself, and all are changed
     work = f"a graph of {MESSAGES} messages, among {count:,}"
     yield Result(f"{work}: memory", (resident(service) - empty) / count / 1000, "KB")
     files = (file.stat().st_blocks * 512 for file in kafka.state.rglob("*"))
     yield Result(f"{work}: disk", sum(files) / count / 1000, "KB")
 
+    old = set(kafka.state.rglob("*.snapshot"))
+    feed(keys, 1)  # so that all must be saved again
     yield from delays(kafka, service, keys, others)
+    assert not old & set(kafka.state.rglob("*.snapshot")), "not all graphs were saved"
     service.end()
     idle = resident(kafka.serve(*options).ready()) - empty
     yield Result(f"{work}: memory while it lies idle", idle / count / 1000, "KB")
@@ -54,41 +56,42 @@ def run(kafka: Deployment, count: int, others: Executor) -> Iterator[Result]:
 def delays(
     kafka: Deployment, service: Command, keys: list[str], others: Executor
 ) -> Iterator[Result]:
-    """Of the messages that are sent during a checkpoint, beside those that are sent before it."""
-    reader, old = kafka.reader(), set(kafka.state.rglob("*.snapshot"))
+    """Of the messages that are sent during a checkpoint, beside those that are sent after it."""
+    reader = kafka.reader()
     small = np.random.default_rng(0).choice(keys, 150 * LOAD).tolist()
     graphs, stop = [key for one in small for key in (BUSY, one)], kafka.folder / "stop"
     sending = others.submit(send, kafka.cluster, kafka.topic, graphs, LOAD, stop)
     seen: list[tuple[bool, float, float]] = []
 
-    def watch(until: float) -> None:
-        while time.time() < until:
+    def watch(until: Callable[[], bool]) -> None:
+        while not until():
             seen.extend((p["graph"] == BUSY, p["time"], time.time()) for p in reader.poll())
 
+    def has_come(moment: float) -> bool:
+        return {is_busy for is_busy, sent, _ in seen[-LOAD:] if sent > moment} == {True, False}
+
     try:
-        reader.at_least(len(reader.records) + LOAD)
-        watch(time.time() + CALM_SECONDS)
+        watch(lambda: has_come(0) or sending.done())
         with ThreadPoolExecutor() as thread:
             began, saving = time.time(), thread.submit(checkpoint, service)
-            while not saving.done():
-                watch(time.time() + 0.05)
+            watch(saving.done)
             ended = saving.result()
-        while len({is_busy for is_busy, sent, _ in seen if sent > ended + 1}) < 2:
-            watch(time.time() + 1)
+        watch(lambda: has_come(ended + 1) or sending.done())
+        calmed = time.time()
+        watch(lambda: has_come(calmed + CALM_SECONDS) or sending.done())
     finally:
         stop.touch()
     sending.result()
-    assert not old & set(kafka.state.rglob("*.snapshot")), "not all graphs were saved"
 
     is_busy, sent, received = map(np.array, zip(*seen, strict=True))
-    delay, calm = 1000 * (received - sent), sent < began - 1
+    delay, calm = 1000 * (received - sent), (calmed <= sent) & (sent <= calmed + CALM_SECONDS)
     during = (began <= sent) & (sent <= ended)
     yield Result(f"a checkpoint of {len(keys):,} such graphs", ended - began, "s")
     for whose, picked in {"a busy graph": is_busy == 1, "the small graphs": is_busy == 0}.items():
         for name, share in {"median": 0.5, "p99": 0.99}.items():
-            ours, before = (np.quantile(delay[picked & when], share) for when in (during, calm))
+            ours, after = (np.quantile(delay[picked & when], share) for when in (during, calm))
             work = f"input to prediction during it, for {whose}: {name}"
-            yield Result(work, ours, "ms", "without a checkpoint", before)
+            yield Result(work, ours, "ms", "without a checkpoint", after)
 
 
 def checkpoint(service: Command) -> float:
