@@ -10,6 +10,7 @@ _HOMES = {
     "HorizonPredictor": "streamlp.horizon",
     "LinkPredictor": "streamlp.model.predictor",
     "evaluate": "streamlp.evaluation.protocols",
+    "write_report": "streamlp.report.writing",
     "backfill": "streamlp.parallel.backfills",
     "spread": "streamlp.parallel.jobs",
     "sweep": "streamlp.evaluation.sweeps",

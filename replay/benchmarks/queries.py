@@ -15,12 +15,15 @@ from streamlp.stream.messages import Messages
 
 _PEER = "networkx, Adamic-Adar within two steps"
 _PEER_QUERIES = 50
+_LOOP = "a Python loop over recommend"
 
 
 def run(quick: bool) -> Iterator[Result]:
     names = ("CollegeMsg",) if quick else ("CollegeMsg", "MathOverflow")
     for name, messages, model in (*real_streams(*names), simulated(5000 if quick else 300_000)):
         yield from _recommend(name, messages, model, 100 if quick else 1000)
+        if name == names[-1]:
+            yield _all_lists(name, model)
         if name == "CollegeMsg":
             yield from _single_calls(name, messages, model)
 
@@ -58,6 +61,13 @@ def _recommend(name: str, messages: Messages, model: LinkPredictor, count: int) 
         *(hits["ours"] / count, "", "scoring every node", hits["all"] / count),
     )
     yield Result(f"senders whose scores sum to 1 ± 0.2: {name}", 100 * hits["sums"] / count, "%")
+
+
+def _all_lists(name: str, model: LinkPredictor) -> Result:
+    senders = list(dict.fromkeys(model.recommend_many()["src"].tolist()))
+    ours = len(senders) / best_seconds(model.recommend_many, 1)
+    loop = len(senders) / best_seconds(lambda: [model.recommend(src) for src in senders], 1)
+    return Result(f"recommend_many, all senders: {name}", ours, "lists/s", _LOOP, loop)
 
 
 def _two_steps(graph: nx.Graph, src: Hashable) -> list[tuple[Hashable, Hashable, float]]:

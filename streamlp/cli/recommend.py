@@ -1,52 +1,58 @@
-"""`streamlp recommend`: ask a saved model whom someone will write to next."""
+"""`streamlp recommend`: ask a saved model whom someone, or everyone, will write to next."""
 
-import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-from rich.table import Column
 from typer import Argument, Option
 
-from streamlp.cli.display import plain_console, plain_table, print_json
 from streamlp.cli.options.shared import AsJson
-from streamlp.utils.formatting import printable
+
+
+def _listed(text: str) -> object:
+    return Option(help=text, metavar="FILE", show_default=False)
 
 
 def recommend(
     snapshot: Annotated[Path, Argument(help="A model saved by `streamlp replay --save`.")],
-    sender: Annotated[str, Argument(metavar="ID", help="The sender.")],
+    senders: Annotated[
+        list[str] | None, Argument(metavar="ID", help="The senders.", show_default="all")
+    ] = None,
     top: Annotated[int, Option("--top", "-k", min=1, help="How many destinations.")] = 10,
     new_only: Annotated[bool, Option("--new-only", help="Leave out existing contacts.")] = False,
+    among: Annotated[Path | None, _listed("Recommend only these ids, one a line.")] = None,
+    exclude: Annotated[
+        Path | None, _listed("Leave out these ids, one a line, or a table's pairs of src and dst.")
+    ] = None,
+    exposure: Annotated[
+        int | None, Option(min=1, help="The most lists that one destination may be in.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Write a table to .csv, .jsonl or .parquet.", metavar="FILE"),
+    ] = None,
     as_json: AsJson = False,
     allow_pickle: Annotated[
         bool, Option("--allow-pickle", help="Trust a snapshot that holds a river classifier.")
     ] = False,
 ) -> None:
-    """Show the likeliest destinations of someone's next message, and the reasons for each."""
+    """Show the likeliest destinations of someone's next message and why, or list everyone's."""
+    from streamlp.cli import recommending
     from streamlp.model.predictor import LinkPredictor
 
+    is_table = output is not None or len(senders or ()) != 1
+    if is_table and as_json:
+        raise ValueError("--json is for one ID, without --output: for a table, use -o FILE.jsonl")
+    if output:
+        recommending.check_output(output, [snapshot, among, exclude])
     model = LinkPredictor.load(snapshot, allow_pickle=allow_pickle)
-    is_known = model.knows(sender, side="src")
-    if not is_known:
-        print(f"{sender!r} is not in the snapshot: this is a newcomer's answer.", file=sys.stderr)
-    found: list[dict[str, Any]] = [
-        {
-            "id": str(id_),
-            "probability": probability,
-            "reasons": [r.text for r in model.explain(sender, id_).reasons if r.effect > 0][:3],
-        }
-        for id_, probability in model.recommend(sender, k=top, new_only=new_only)
-    ]
-    if as_json:
-        return print_json({"src": sender, "known": is_known, "recommendations": found})
-    table = plain_table(
-        Column("Destination", overflow="fold"),
-        Column("Probability", justify="right"),
-        Column("Why", overflow="fold"),
-        show_edge=True,
-        pad_edge=False,
+    lists = model.recommend_many(
+        recommending.noting_newcomers(model, senders) if senders else None,
+        top,
+        new_only=new_only,
+        among=among and recommending.read_ids(model, among),
+        exclude=exclude and recommending.read_exclusions(model, exclude),
+        exposure=exposure,
     )
-    for entry in found:
-        why = "; ".join(entry["reasons"])
-        table.add_row(printable(entry["id"]), f"{entry['probability']:#.3g}", printable(why))
-    plain_console().print(table)
+    if is_table or not senders:
+        return recommending.write_lists(lists, output)
+    recommending.print_list(model, senders[0], lists, as_json)

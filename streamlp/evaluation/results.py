@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from streamlp.evaluation.metrics import Estimate, Metrics
 from streamlp.evaluation.parts import TRAINING_ENDS
+from streamlp.utils.table import Shown, Table
 
 MODEL = "streamlp"
 
@@ -44,8 +45,8 @@ def title(name: str) -> str:
     return _TITLES.get(name, name.replace("_at_", "@").replace("_", " ").capitalize())
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(Shown):
     """The model's figures beside those of the simple rivals, on the same messages.
 
     `estimates[ranker][metric]` has the confidence intervals; the model is the ranker "streamlp".
@@ -61,6 +62,8 @@ class Evaluation:
     notes: list[str]
     ranks: NDArray[Any] | None = field(default=None, repr=False, compare=False)
     scored_ranks: NDArray[Any] | None = field(default=None, repr=False, compare=False)
+
+    _most_rows = 20
 
     @property
     def metrics(self) -> Metrics:
@@ -86,6 +89,20 @@ class Evaluation:
         values = {name: own[metric].value for name, own in self.estimates.items() if metric in own}
         best = max((value for value in values.values() if not math.isnan(value)), default=None)
         return [name for name, value in values.items() if value == best and len(values) > 1]
+
+    def table(self) -> Table:
+        """A row for each metric: the model's figure with its 95% interval, then each rival's."""
+        own = self.estimates[MODEL]
+        figures = {MODEL: self.metrics}
+        figures |= {end: {name: getattr(own[name], end) for name in own} for end in ("low", "high")}
+        columns = {
+            heading: [float(values.get(name, math.nan)) for name in own]
+            for heading, values in (figures | self.rivals).items()
+        }
+        return Table({"metric": list(own), **columns})
+
+    def _view(self) -> tuple[str, Table]:
+        return f"Evaluation of the {self.part} part, by the {self.protocol} protocol", self.table()
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON, in which a figure that does not exist is None."""

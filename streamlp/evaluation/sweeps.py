@@ -19,7 +19,9 @@ from streamlp.horizon import HorizonPredictor
 from streamlp.io.reading import MessageLog, read_log
 from streamlp.model.predictor import LinkPredictor
 from streamlp.parallel.jobs import Mapper, run_all
-from streamlp.utils.estimator import untrained
+from streamlp.utils.estimator import shown, untrained
+from streamlp.utils.formatting import counted
+from streamlp.utils.table import Shown, Table
 
 MOST_RUNS = 10_000
 # What a sweep may choose by, under each protocol. The first is the default.
@@ -51,8 +53,8 @@ class Trial(NamedTuple):
         return {n: float(np.std([run[n] for run in self.runs], ddof=1)) for n in self.runs[0]}
 
 
-@dataclass(frozen=True)
-class Sweep:
+@dataclass(frozen=True, repr=False)
+class Sweep(Shown):
     """`trials` are best first by `metric`. `rivals` are the simple rivals' means over the seeds."""
 
     protocol: str
@@ -70,6 +72,19 @@ class Sweep:
         return (
             None if self.part == "test" or math.isnan(first.mean[self.metric]) else first.settings
         )
+
+    def table(self) -> Table:
+        """A row for each trial: its settings as text, `metric` and its sd, and the other means."""
+        settings, means = self.trials[0].settings, [trial.mean for trial in self.trials]
+        columns = {name: [trial.settings[name] for trial in self.trials] for name in settings}
+        for values in columns.values():
+            values[:] = (value if isinstance(value, str) else shown(value) for value in values)
+        columns |= {self.metric: [], "sd": [trial.sd[self.metric] for trial in self.trials]}
+        return Table(columns | {name: [mean[name] for mean in means] for name in means[0]})
+
+    def _view(self) -> tuple[str, Table]:
+        runs = f"{counted(len(self.trials), 'trial')} with {counted(len(self.seeds), 'seed')}"
+        return f"Sweep of {runs}, on the {self.part} part, best first", self.table()
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON, if the settings are plain."""

@@ -1,10 +1,11 @@
 """Writing tables that may be larger than memory, as CSV, JSON Lines or Parquet."""
 
 import errno
+import glob
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -118,6 +119,32 @@ def table_writer(
         else:
             with finished.open("rb") as rows:
                 shutil.copyfileobj(rows, sys.stdout.buffer)
+
+
+def read_texts(path: Path, names: Sequence[str]) -> dict[str, list[str]] | None:
+    """These columns of a table as `table_writer` writes it. None for a file of plain lines."""
+    ending = next((ending for ending in _ENDINGS if path.name.lower().endswith(ending)), None)
+    if ending is None or not path.is_file():
+        return None
+    source = literal(glob.escape(str(path.resolve())))
+    texts = [f"{name}::VARCHAR" for name in names]
+    if ending.startswith(".csv"):
+        source = f"read_csv({source}, header = true, all_varchar = true, quote = '\"')"
+        marked = _FORMULA.replace(")([=", ")''([=")
+        texts = [f"regexp_replace({name}, '{marked}', '\\1\\2', 'g')" for name in names]
+    elif ending.startswith(".jsonl"):  # or an id that looks like a date would be read as one
+        source = f"read_json({source}, columns = {dict.fromkeys(names, 'VARCHAR')})"
+    try:
+        with duckdb.connect() as database:
+            if ending == ".csv" and len(database.sql(f"FROM {source}").columns) == 1:
+                return None
+            rows = database.sql(f"SELECT {', '.join(texts)} FROM {source}").fetchall()
+    except duckdb.Error as error:
+        cause = str(error).splitlines()[0]
+        raise ValueError(f"cannot read {' and '.join(names)} from {path}: {cause}") from None
+    if any(None in row for row in rows):
+        raise ValueError(f"{path} has a row without {' or '.join(names)}")
+    return {name: [row[place] for row in rows] for place, name in enumerate(names)}
 
 
 def _exported(types: Mapping[str, str], ending: str) -> str:

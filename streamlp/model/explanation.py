@@ -13,6 +13,7 @@ from streamlp.model.engine import Engine, numbered
 from streamlp.model.ids import Id, Ids
 from streamlp.model.loop import DESCRIBE
 from streamlp.model.wording import sentence, topic_of
+from streamlp.utils.table import Shown, Table
 
 _TRIALS = 32
 _LEAST_EFFECT = 0.05
@@ -26,11 +27,22 @@ class Reason:
     effect: float  # on the logit: positive makes the message likelier than to a typical node
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, repr=False)
+class Explanation(Shown):
     score: float
     reasons: list[Reason]  # strongest first
     common_contacts: list[Id]
+
+    _cell_width = 70
+
+    def table(self) -> Table:
+        """A row for each reason."""
+        names = ("effect", "feature", "text")
+        return Table({name: [getattr(reason, name) for reason in self.reasons] for name in names})
+
+    def _view(self) -> tuple[str, Table]:
+        lines = str(self).split("\n")
+        return "; ".join([lines[0], *lines[1 + len(self.reasons) :]]), self.table()
 
     def __str__(self) -> str:
         lines = [f"probability {self.score:.3g}"]

@@ -130,7 +130,10 @@ class _Request:
                 lists = [self._candidates(position, depth, few_open, taken) for position in batch]
                 sizes, nodes = np.array(list(map(len, lists))), np.concatenate(lists)
             scores = self._recommender.score(senders.repeat(sizes), nodes)
-            yield from _best_of_each(sizes, nodes, scores, depth)
+            if len(batch) == 1:
+                yield _best(nodes, scores, depth)
+            else:
+                yield from _best_of_each(sizes, nodes, scores, depth)
 
     def _few_open(self) -> Array | None:
         """The open destinations, if they are few of all: a shortlist would hardly meet them."""
@@ -149,17 +152,23 @@ class _Request:
         sender = int(self.senders[position])
         barred = np.concatenate([taken, self._barred_for.get(position, _NOBODY)])
         if few_open is not None:
-            return np.setdiff1d(few_open, np.append(barred, self._never_for(sender)))
+            return self._open(few_open, np.append(barred, self._never_for(sender)))
         wanted = depth
         while True:
             listed = self._recommender.shortlist(sender, wanted)
-            nodes = listed[~self.is_closed[listed]]
-            nodes = nodes[~np.isin(nodes, barred)] if len(barred) else nodes
+            nodes = self._open(listed, barred)
             # A shortlist is made for its best `wanted`, of which only a share is left.
             is_enough = len(nodes) >= depth and 2 * wanted * len(nodes) >= depth * len(listed)
             if is_enough or len(listed) < wanted:
                 return nodes
             wanted *= 4
+
+    def _open(self, nodes: Array, barred: Array) -> Array:
+        """Closing the barred nodes for a moment is many times faster than searching them."""
+        before, self.is_closed[barred] = self.is_closed[barred], True
+        nodes = nodes[~self.is_closed[nodes]]
+        self.is_closed[barred] = before
+        return nodes
 
     def _never_for(self, sender: int) -> Array:
         if sender == NONE:
@@ -187,7 +196,8 @@ class _Request:
         src, dst = map(checks.id_list, checks.columns(src=table["src"], dst=table["dst"]))
         nodes_of = defaultdict(list)
         for text, node in zip(map(text_of, src), self._view.numbers(dst, "dst"), strict=True):
-            nodes_of[text].append(node)
+            if node != NONE:
+                nodes_of[text].append(node)
         for position, text in enumerate(map(text_of, names)):
             if text in nodes_of:
                 self._barred_for[position] = np.array(nodes_of[text])

@@ -14,6 +14,7 @@ from streamlp.report import replay_charts as charts
 from streamlp.report.charts import Bar, bar_chart
 from streamlp.report.page import render
 from streamlp.utils import formatting
+from streamlp.utils.estimator import shown
 
 MOST_TOPICS = 15
 
@@ -72,7 +73,9 @@ def replay_page(run: Run) -> str:
         loss_curve=charts.loss_curve(run),
         ranked=charts.ranking_charts(run) if has_ranks else None,
         importance=_importance(run),
-        settings=", ".join(f"{name}={value!r}" for name, value in run.model.parameters().items()),
+        settings=", ".join(
+            f"{name}={shown(value)}" for name, value in run.model.parameters().items()
+        ),
     )
 
 

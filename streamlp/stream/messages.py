@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamlp.utils.table import Table
+
 
 class Messages(NamedTuple):
     """Four arrays of one length, in the order `learn_many` takes: `model.learn_many(*batch)`."""
@@ -22,6 +24,12 @@ class Messages(NamedTuple):
     def take(self, rows: slice | NDArray[Any]) -> "Messages":
         """The messages picked by a slice, a mask or an array of positions."""
         return Messages(*(column[rows] for column in self))
+
+    def __repr__(self) -> str:
+        return repr(Table(self._asdict())).replace("Table of", "Messages in", 1)
+
+    def _repr_html_(self) -> str:
+        return Table(self._asdict())._repr_html_().replace("Table of", "Messages in", 1)
 
 
 FIELDS = Messages._fields

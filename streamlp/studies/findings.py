@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from streamlp.evaluation.metrics import Estimate, Floats, curves, with_interval
 from streamlp.evaluation.results import json_ready
-from streamlp.utils import formatting
+from streamlp.utils import formatting, table
 
 _ROC_POINTS = 400
 _TRIFLE = 0.001
@@ -67,8 +67,8 @@ class Claim(NamedTuple):
         return "reversed" if self.lead.high < 0 else "not shown"
 
 
-@dataclass(frozen=True)
-class Findings:
+@dataclass(frozen=True, repr=False)
+class Findings(table.Shown):
     paper: str
     summary: str
     headlines: list[tuple[str, str, str]]  # name, figure and detail
@@ -77,6 +77,14 @@ class Findings:
     claims: list[Claim]
     notes: list[str]
     figures: dict[str, Any]
+
+    _most_rows, _cell_width = 20, 70
+
+    def _view(self) -> tuple[str, table.Table]:
+        rows = self.claim_table.rows
+        cells = ([row[place].text for row in rows.values()] for place in range(3))
+        columns = dict(zip(("claim", "by", "lead", "verdict"), (list(rows), *cells), strict=True))
+        return f"Findings on the claims of paper {self.paper}", table.Table(columns)
 
     @property
     def claim_table(self) -> Table:

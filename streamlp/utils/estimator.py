@@ -37,7 +37,7 @@ class Estimator(base.Estimator):
     def __repr__(self) -> str:
         defaults = inspect.signature(type(self)).parameters
         changed = [
-            f"{name}={_shown(value)}"
+            f"{name}={shown(value)}"
             for name, value in self.parameters().items()
             if value != defaults[name].default
         ]
@@ -55,9 +55,10 @@ class Estimator(base.Estimator):
         return f"<code>{escape(repr(self))}</code>"  # river's would show only the arguments
 
 
-def _shown(argument: Any) -> str:
+def shown(argument: Any) -> str:
+    """Its repr, in which a function is only its name."""
     if type(argument) is list:
-        return f"[{', '.join(map(_shown, argument))}]"
+        return f"[{', '.join(map(shown, argument))}]"
     return argument.__name__ if inspect.isfunction(argument) else repr(argument)
 
 

@@ -1,6 +1,7 @@
 """The table that queries return: named columns, which data frame libraries take as they are."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from html import escape
 from typing import Any, Self
 
@@ -9,10 +10,46 @@ from numpy.typing import NDArray
 
 from streamlp.utils.formatting import counted, printable
 
-_SHOWN_ROWS, _SHOWN_COLUMNS, _CELL_WIDTH = 10, 8, 30
+SHOWN_ROWS, _SHOWN_COLUMNS = 10, 8
 
 
-class Table(dict[str, NDArray[Any]]):
+class Shown:
+    """Prints as a caption and the start of a table, in a terminal and in a notebook."""
+
+    _most_rows, _cell_width = SHOWN_ROWS, 30
+
+    def _view(self) -> tuple[str, "Table"]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        caption, lines = self._shown()
+        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+        return "\n".join([caption, *("  ".join(map(str.rjust, line, widths)) for line in lines)])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))  # IPython would otherwise print a table as a dict
+
+    def _repr_html_(self) -> str:
+        def row(tag: str, cells: list[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        caption, (names, *lines) = self._shown()
+        return (
+            f"<table><caption>{escape(caption)}</caption><thead>{row('th', names)}</thead>"
+            f"<tbody>{''.join(row('td', line) for line in lines)}</tbody></table>"
+        )
+
+    def _shown(self) -> tuple[str, list[list[str]]]:
+        """The caption, then the names and the first rows, as text."""
+        caption, table = self._view()
+        rows = [tuple(table), *table.take(slice(self._most_rows)).rows()]
+        rows += [("…",) * len(table)] * (table.n_rows > self._most_rows)
+        more = ["…"] * (len(table) > _SHOWN_COLUMNS)
+        cell = partial(_cell, width=self._cell_width)
+        return printable(caption), [[*map(cell, row[:_SHOWN_COLUMNS]), *more] for row in rows]
+
+
+class Table(Shown, dict[str, NDArray[Any]]):
     """A dict of equally long NumPy columns, for `pandas.DataFrame` or `polars.DataFrame`.
 
     As with any dict, `len` counts its keys; `n_rows` counts its rows.
@@ -54,35 +91,9 @@ class Table(dict[str, NDArray[Any]]):
     def __ne__(self, other: object) -> bool:
         return not self == other
 
-    def __repr__(self) -> str:
-        lines = self._shown()
-        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-        aligned = ("  ".join(map(str.rjust, line, widths)) for line in lines)
-        return "\n".join([self._caption(), *aligned])
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))  # IPython would otherwise print it as a dict
-
-    def _repr_html_(self) -> str:
-        def row(tag: str, cells: list[str]) -> str:
-            return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-        names, *lines = self._shown()
-        return (
-            f"<table><caption>{self._caption()}</caption><thead>{row('th', names)}</thead>"
-            f"<tbody>{''.join(row('td', line) for line in lines)}</tbody></table>"
-        )
-
-    def _caption(self) -> str:
+    def _view(self) -> tuple[str, "Table"]:
         columns = f" and {len(self)} columns" if len(self) > _SHOWN_COLUMNS else ""
-        return f"Table of {counted(self.n_rows, 'row')}{columns}"
-
-    def _shown(self) -> list[list[str]]:
-        """The names and the first rows, as text."""
-        rows = [tuple(self), *self.take(slice(_SHOWN_ROWS)).rows()]
-        rows += [("…",) * len(self)] * (self.n_rows > _SHOWN_ROWS)
-        more = ["…"] * (len(self) > _SHOWN_COLUMNS)
-        return [[*map(_cell, row[:_SHOWN_COLUMNS]), *more] for row in rows]
+        return f"Table of {counted(self.n_rows, 'row')}{columns}", self
 
 
 @Sequence.register
@@ -112,8 +123,8 @@ def column(values: Iterable[Any]) -> NDArray[Any]:
     return objects.view(_WithGaps) if type(None) in kinds else objects
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, width: int) -> str:
     if isinstance(value, float):
         return f"{value:.4g}" if abs(value) < 1e4 or abs(value) >= 1e16 else f"{value:.0f}"
     text = printable(value)
-    return text if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 1]}…"
+    return text if len(text) <= width else f"{text[: width - 1]}…"

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from streamlp.io.reading.options import option
 from streamlp.stream.messages import NUMBERED, Messages
+from streamlp.utils.formatting import counted
+from streamlp.utils.table import SHOWN_ROWS, Shown, Table
 
 BATCH_SIZE = 65_536
 # Ids and graph keys are positions in the log's list of names.
@@ -27,22 +29,22 @@ class Rejection(NamedTuple):
         return f"{self.place}: {self.cause}"
 
 
-@dataclass(frozen=True, eq=False)
-class MessageLog:
+@dataclass(frozen=True, eq=False, repr=False)
+class MessageLog(Shown):
     """Messages in time order, to go through any number of times. `read_log` makes one.
 
     A large log stays in a temporary file, which goes when the log does; only its distinct ids are
     held in memory.
     """
 
-    _stored: NDArray[Any] = field(repr=False)
-    _names: NDArray[np.object_] = field(repr=False)
+    _stored: NDArray[Any]
+    _names: NDArray[np.object_]
     description: str  # one line on how the source was read
     rejected: int = 0  # bad rows skipped
     rejections: tuple[Rejection, ...] = ()  # the first few of them
     has_graph_keys: bool = False
     early: int = 0  # rows that were dated far ahead, and have a neighbour's time
-    _two_kinds: str = field(default="", repr=False)  # headings such as user and item
+    _two_kinds: str = ""  # headings such as user and item
 
     @property
     def size(self) -> int:
@@ -100,6 +102,12 @@ class MessageLog:
         groups = np.split(np.argsort(self._stored["graph"], kind="stable"), sizes.cumsum()[:-1])
         for key, rows in sorted(zip(map(str, self._names[keys]), groups, strict=True)):
             yield key, self._only(rows, f"{self.description}; graph {key!r}")
+
+    def _view(self) -> tuple[str, Table]:
+        first = self._messages(self._stored[: SHOWN_ROWS + 1])
+        return f"Log of {counted(self.size, 'message')}, from {self.description}", Table(
+            first._asdict()
+        )
 
     def _only(self, rows: NDArray[np.intp], description: str) -> "MessageLog":
         # Without the other graphs' ids, the log is small to send to another process.
