@@ -12,6 +12,7 @@ from streamlp.graph.schema import NONE, Graph
 _FEW = 256  # among so few, every node is scored
 _SAMPLE_SIZE = 30.0
 _SIZE_PER_PLACE = 4.0
+_LEAST_CHANCE = 0.2  # a node that is drawn against longer odds is hardly ever among the best
 _NEW_ONLY_FACTOR = 5  # times as much, since the best strangers stand out less than contacts do
 
 
@@ -24,7 +25,7 @@ def all_destinations(graph: Graph) -> Array:
 def shortlists(
     graph: Graph, context: SenderContext, senders: Array, k: int, new_only: bool
 ) -> tuple[Array, Array]:
-    """For each sender, the nodes of highest density and a sample of the rest.
+    """For each sender, the nodes of highest proposal density.
 
     Each list has at least k, if there are that many. Returns their sizes, and all their nodes.
     """
@@ -86,14 +87,15 @@ def _gather_all(
 
 @inline
 def _gather(graph: Graph, context: SenderContext, size: float, drawn: Array) -> int:
-    """A sample and the first nearby nodes, each once."""
+    """The likely part of a sample, and the first nearby nodes, each once."""
     moment, count = context.moment[0], 0
     nearest = min(moment.nearby, int(2 * size))
     for position in range(
         draw(graph, context, Sizes(size, size, size), graph.totals[0].seed, drawn)
     ):
-        drawn[count].node = drawn[position].node
-        count += not 0 < context.marks[drawn[position].node].nearby <= nearest
+        node, chance = drawn[position].node, drawn[position].chance
+        drawn[count].node = node
+        count += chance >= _LEAST_CHANCE and not 0 < context.marks[node].nearby <= nearest
     for position in range(nearest):
         drawn[count].node = context.nearby[position]
         count += graph.nodes[context.nearby[position]].pool == moment.pool

@@ -36,23 +36,23 @@ def recommend(
     ] = False,
 ) -> None:
     """Show the likeliest destinations of someone's next message and why, or list everyone's."""
-    from streamlp.cli import recommending
+    from streamlp.cli.recommend import lists
     from streamlp.model.predictor import LinkPredictor
 
     is_table = output is not None or len(senders or ()) != 1
     if is_table and as_json:
         raise ValueError("--json is for one ID, without --output: for a table, use -o FILE.jsonl")
     if output:
-        recommending.check_output(output, [snapshot, among, exclude])
+        lists.check_output(output, [snapshot, among, exclude])
     model = LinkPredictor.load(snapshot, allow_pickle=allow_pickle)
-    lists = model.recommend_many(
-        recommending.noting_newcomers(model, senders) if senders else None,
+    table = model.recommend_many(
+        lists.noting_newcomers(model, senders) if senders else None,
         top,
         new_only=new_only,
-        among=among and recommending.read_ids(model, among),
-        exclude=exclude and recommending.read_exclusions(model, exclude),
+        among=among and lists.read_ids(model, among),
+        exclude=exclude and lists.read_exclusions(model, exclude),
         exposure=exposure,
     )
     if is_table or not senders:
-        return recommending.write_lists(lists, output)
-    recommending.print_list(model, senders[0], lists, as_json)
+        return lists.write_lists(table, output)
+    lists.print_list(model, senders[0], table, as_json)
