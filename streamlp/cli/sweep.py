@@ -36,7 +36,7 @@ def sweep(
         in_evaluation(
             "What to choose by, as in new_link_mrr.",
             metavar="NAME",
-            show_default="mrr, or ap under dyglib and horizon",
+            show_default="the protocol's first, such as mrr",
         ),
     ] = None,
     undirected: shared.Undirected = False,

@@ -12,7 +12,13 @@ import numpy as np
 from streamlp.evaluation.metrics import Metrics
 from streamlp.evaluation.next_message import Plan, plan, rank_segment, summarise
 from streamlp.evaluation.parts import find_part
-from streamlp.evaluation.protocols import evaluate, freezes, needs_self_links, protocol_for
+from streamlp.evaluation.protocols import (
+    PROTOCOLS,
+    evaluate,
+    freezes,
+    needs_self_links,
+    protocol_for,
+)
 from streamlp.evaluation.ranks import ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
 from streamlp.horizon import HorizonPredictor
@@ -25,12 +31,7 @@ from streamlp.utils.table import Shown, Table
 
 MOST_RUNS = 10_000
 # What a sweep may choose by, under each protocol. The first is the default.
-CRITERIA = {
-    "next": ("mrr", "hits_at_10", "new_link_mrr", "auc", "ap"),
-    "horizon": ("ap", "auc", "two_step_ap", "two_step_auc"),
-    "dyglib": ("ap", "auc", "historical_ap", "inductive_ap"),
-    "tgb": ("mrr", "hits_at_10"),
-}
+CRITERIA = {name: protocol.criteria for name, protocol in PROTOCOLS.items()}
 
 Settings = dict[str, Any]
 

@@ -1,180 +1,218 @@
-"""Asking the horizon question of a graph as it grows, and learning each answer when it is due."""
+"""Asking which pairs of a growing graph will be in touch, and learning each answer when due."""
 
-import copy
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from operator import attrgetter
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sortedcontainers import SortedKeyList
 
-from streamlp.classifiers import make_classifier
+from streamlp.classifiers import NeuralClassifier, make_classifier
 from streamlp.compiled import Array
-from streamlp.horizon.drawing import DRAW, TRIES, draw_pairs, find_linked
+from streamlp.graph.schema import NONE
+from streamlp.horizon import drawing
+from streamlp.horizon.rows import Describer, mirrored
+from streamlp.horizon.surveys import ASKED, KINDS, STRANGERS, TIES, Survey, Surveys
+from streamlp.measures.neighbourhood import as_known
 from streamlp.model.engine import numbered
 from streamlp.model.ids import Id, Side
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.times import Duration, duration
 from streamlp.utils.estimator import untrained
 
-MOST_PENDING = 500_000  # pairs. Towards this many, fewer senders are drawn for.
+MOST_PENDING = 500_000  # pairs
+_PAIRS_PER_ASKER = drawing.TRIES + drawing.TIES
+_SURVEY_ASKERS = 128  # a survey is held once so many are owed, one for each message,
+_LEAST_SURVEYS = 16  # or at least so often in a horizon
+_IDLE_SHARE = 1 / 4  # of the askers are anyone, which teaches what holds for idle nodes
 _LONG_LEAP = 1 / 8  # of the horizon: a shorter one could settle only a few labels too soon
+_LOOKAHEAD = 1024  # messages searched for the next pause
+_BATCH_ROWS = 2**16
+# Smaller and slower than for the next message: yeses are few, and one link makes many alike.
+_NETWORK: dict[str, Any] = {"hidden": 32, "learning_rate": 0.003}
+# Of strangers who did not link, one in so many is learned, once the labels are plenty.
+_THINNING, _PLENTY = 4, 100_000
 
-OnDrawn = Callable[[float, Array, Array], Array | None]
-OnReleased = Callable[[Array, Array], None]
 
-
-class Pending(NamedTuple):
-    """The pairs drawn just after one timestamp. They go by id, since node numbers can change."""
-
-    due: float
-    ids: Array  # [pair, end]
-    weights: Array
-    rows: Array  # their features at that time
-    notes: Array | None  # [pair, ...], from `on_drawn`
+@dataclass
+class Tally:
+    surveyed_time: float  # of the last survey,
+    surveyed_messages: int  # and the stream's length then
+    surveys: int = 0
+    learned: int = 0  # pairs
+    linked_weight: float = 0.0  # of those among them that were unlinked, the ones that did link,
+    total_weight: float = 0.0  # and all
 
 
 class Forecaster:
-    """Follows a LinkPredictor that someone else feeds: call `reach` before each new timestamp."""
+    """Follows a LinkPredictor that someone else feeds, by way of `pauses` or `reach`.
 
-    def __init__(self, model: LinkPredictor, horizon: Duration) -> None:
+    `classifier` is a predictor's argument of that name, and must not be one that `model` teaches.
+    """
+
+    def __init__(self, model: LinkPredictor, horizon: Duration, classifier: Any = None) -> None:
         self.model, self.horizon = model, duration(horizon, "horizon")
-        if model.retention is not None and duration(model.retention) < self.horizon:
-            raise ValueError("retention must be at least the horizon, or new links would be missed")
-        choice, only_keeps_graph = model.classifier, model.frozen and not model.n_messages
-        if hasattr(choice, "clone") or not only_keeps_graph:  # two must not teach the same one
-            choice = untrained(choice, is_taught=model.n_messages > 0)
-        self.classifier = make_classifier(choice, model.seed, model.inspect().features)
+        self.check_retention(model.retention)
+        self.describer = Describer(model.inspect(), self.horizon)
+        if classifier is None:
+            classifier = NeuralClassifier(seed=model.seed, **_NETWORK)
+        first = untrained(classifier) if hasattr(classifier, "clone") else classifier
+        self.classifiers = [
+            make_classifier(choice, model.seed, self.describer.features)
+            for choice in (first, untrained(classifier))
+        ]
+        self.surveys, self.tally = Surveys(), Tally(-math.inf, model.n_messages)
         self.frozen = False
-        self.pending = SortedKeyList(key=attrgetter("due"))
-        self.n_pending = self.n_labels = 0
-        self._on_drawn: OnDrawn | None = None
-        self._on_released: OnReleased | None = None
-        self._linked_weight = self._total_weight = 0.0
-        self._leap: tuple[float, dict[str, Any]] | None = None  # its end, and the state before it
+
+    @property
+    def n_labels(self) -> int:
+        return self.tally.learned + self.surveys.n_settled
 
     @property
     def base_rate(self) -> float:
         """The share of unlinked pairs that have linked within the horizon, so far."""
-        return self._linked_weight / self._total_weight if self._total_weight else 0.0
+        linked, total = self.tally.linked_weight, self.tally.total_weight
+        return (linked + 0.5) / (total + 1) if total else 0.0
 
-    @contextmanager
-    def observed(self, on_drawn: OnDrawn, on_released: OnReleased) -> Iterator[None]:
-        """Meanwhile, tell of each pair.
+    def check_retention(self, retention: Duration | None) -> None:
+        if retention is not None and duration(retention, "retention") < self.horizon:
+            raise ValueError("retention must be at least the horizon, or new links would be missed")
 
-        Args:
-            on_drawn: Gets a timestamp, its DRAW records and their feature rows; may return notes.
-            on_released: Gets those notes back with the labels, before the labels are learned.
-        """
-        self._on_drawn, self._on_released = on_drawn, on_released
-        try:
-            yield
-        finally:
-            self._on_drawn = self._on_released = self._leap = None
-            without_notes = (batch._replace(notes=None) for batch in self.pending)
-            self.pending = SortedKeyList(without_notes, self.pending.key)
+    def pauses(self, times: Array) -> Iterator[int]:
+        """Positions in a batch, up to its end. Teach the model all before each, then go on."""
+        position = 0
+        while position < len(times):
+            self.reach(float(times[position]))
+            before = self.model.clock
+            start, position = position, position + self._uneventful(times[position:][:_LOOKAHEAD])
+            yield position
+            if times[start] < before and (clock := self.model.clock) < before:
+                self.surveys.rewind(clock)
+                self.tally.surveyed_time = min(self.tally.surveyed_time, clock)
 
     def reach(self, time: float) -> None:
         """The next message is at `time`, so every label due before it is settled."""
         if time > self.model.clock:
             self.close_timestamp()
-            is_long = time - self.model.clock > _LONG_LEAP * self.horizon
-            if is_long and not self._leap and self.model.trusted_time(time) < time:
-                self._leap = time, self._learned_so_far()
-            self._release(math.nextafter(time, -math.inf))
-
-    def review_leap(self) -> None:
-        """A leap in time settles every label. Take that back if it proves to be a wrong date."""
-        if self._leap:
-            time, before = self._leap
-            if self.model.clock < time:
-                vars(self).update(before, _leap=None)
-            elif self.model.trusted_time() >= time:
-                self._leap = None
+            self._release(math.nextafter(time, -math.inf), time)
 
     def close_timestamp(self) -> None:
-        model, waiting = self.model, self.model.inspect().waiting
-        if len(waiting):
-            ends = ["src"] if model.directed or model.bipartite else ["src", "dst"]
-            senders = np.concatenate([waiting[end] for end in ends])
-            model.close_timestamp()
-            self._release(model.clock)
-            self._draw(senders)
+        """Do what is due once all messages at the clock's time are in."""
+        clock, messages = self.model.clock, self.model.n_messages
+        self._release(clock, clock)
+        if self._is_survey_due(clock, messages):
+            self.model.close_timestamp()
+            self._survey(clock, messages)
+
+    def chances(self, queries: Array) -> Array:
+        """Of a message either way within the horizon. Close any earlier timestamp first."""
+        view = self.model.inspect()
+        known = as_known(view.graph, queries)
+        kinds = self.are_linked(queries).astype(np.int8)
+        kinds[(known["src"] == NONE) | (known["dst"] == NONE)] = NONE
+        chances = np.full(len(queries), self.base_rate)
+        for kind, classifier in zip(KINDS, self.classifiers, strict=True):
+            wanted = np.flatnonzero(kinds == kind)
+            for start in range(0, len(wanted), _BATCH_ROWS):
+                asked = queries[places := wanted[start : start + _BATCH_ROWS]]
+                both = asked if self.model.bipartite else np.concatenate([asked, mirrored(asked)])
+                logits = classifier.logits(self.describer.rows(view, both)).astype(np.float64)
+                chances[places] = expit(logits.reshape(-1, len(asked)).mean(axis=0))
+        return chances
 
     def are_linked(self, queries: Array) -> Array:
-        is_linked = np.empty(len(queries), np.bool_)
-        find_linked(self.model.inspect().graph, queries, is_linked)
-        return is_linked
+        graph = self.model.inspect().graph
+        return drawing.pair_numbers(graph, queries["src"], queries["dst"]) != NONE
 
-    def chances(self, queries: Array, rows: Array | None = None) -> Array:
-        """The classifier's probabilities for queries in time order, whose rows may be at hand."""
-        describe = self.model.inspect().feature_rows
-        logits = self.classifier.logits(describe(queries) if rows is None else rows)
-        if not self.model.directed and not self.model.bipartite:
-            mirrored = numbered(queries["dst"], queries["src"], queries["time"])
-            logits = (logits + self.classifier.logits(describe(mirrored))) / 2
-        return expit(logits.astype(np.float64))
+    def freeze(self) -> None:
+        self.surveys, self.frozen = Surveys(), True
 
-    def just_after(self, pairs: Array) -> Array:
-        """Queries about drawn pairs, which see all of the newest timestamp."""
-        return numbered(pairs["src"], pairs["dst"], math.nextafter(self.model.clock, math.inf))
+    def forget(self, nodes: Iterable[Id], side: Side | None) -> int:
+        """Remove nodes from the graph and from the pending pairs. How many were there?"""
+        self.surveys.renumber(self.model.inspect().graph)  # what retention dropped stays a no
+        count = self.model.forget_many(nodes, side)
+        self.surveys.renumber(self.model.inspect().graph, drop_gone=True)
+        return count
 
-    def forget(self, node: Id, side: Side | None) -> bool:
-        """Remove a node from the graph and from the pending pairs. Was it there?"""
-        number = self.model.inspect().number(node, "dst" if side == "dst" else "src")
-        states = [vars(self), *([self._leap[1]] if self._leap else [])]
-        kept = [[self._without(number, batch) for batch in state["pending"]] for state in states]
-        was_there = self.model.forget(node, side)
-        for state, batches in zip(states, kept, strict=True):
-            state["pending"] = SortedKeyList(batches, self.pending.key)
-            state["n_pending"] = sum(len(batch.ids) for batch in batches)
-        return was_there
+    def _uneventful(self, times: Array) -> int:
+        """How many of these messages, one at least, can be learned with no `reach` between."""
+        if len(times) == 1:
+            return 1
+        before, after = times[:-1], times[1:]
+        is_due = after > self.surveys.next_due
+        is_due |= self._is_survey_due(before, self.model.n_messages + np.arange(1, len(times)))
+        is_due |= bool(self.surveys.settled) or times[0] < self.model.clock
+        is_event = (after < before) | ((after > before) & is_due)
+        return 1 + int(is_event.argmax()) if is_event.any() else len(times)
 
-    def _without(self, number: int, batch: Pending) -> Pending:
-        ends = self._queries(batch)
-        kept = ((ends["src"] != number) & (ends["dst"] != number)) | (number < 0)
-        columns: list[Any] = [None if column is None else column[kept] for column in batch[1:]]
-        return Pending(batch.due, *columns)
+    def _is_survey_due(self, time: Any, messages: Any) -> Any:
+        owed, passed = messages - self.tally.surveyed_messages, time - self.tally.surveyed_time
+        is_full = (owed >= _SURVEY_ASKERS) & (passed * self._askers_a_second >= _SURVEY_ASKERS)
+        is_overdue = (owed > 0) & (passed >= self.horizon / _LEAST_SURVEYS)
+        return (is_full | is_overdue) & (not self.frozen)
 
-    def _learned_so_far(self) -> dict[str, Any]:
-        counts = ("n_pending", "n_labels", "_linked_weight", "_total_weight")
-        copies = {"classifier": copy.deepcopy(self.classifier), "pending": self.pending.copy()}
-        return copies | {name: getattr(self, name) for name in counts}
+    @property
+    def _askers_a_second(self) -> float:
+        """At most. It spreads the room over a horizon, however busy the stream."""
+        return MOST_PENDING / _PAIRS_PER_ASKER / self.horizon
 
-    def _draw(self, senders: Array) -> None:
-        model, most = self.model, 2 * TRIES * len(senders)
-        free = MOST_PENDING - self.n_pending
-        chance = min(1.0, 2 * free / MOST_PENDING, free / most)
-        drawn = np.empty(most, DRAW)
-        drawn = drawn[: draw_pairs(model.inspect().graph, senders, chance, drawn)]
-        if len(drawn):
-            rows = model.inspect().feature_rows(self.just_after(drawn))
-            notes = self._on_drawn(model.clock, drawn, rows) if self._on_drawn else None
-            ends = np.column_stack([drawn["src"], drawn["dst"]]).ravel().tolist()
-            ids = np.fromiter(map(model.inspect().name, ends), object).reshape(-1, 2)
-            weights = drawn["weight"].copy()
-            self.pending.add(Pending(model.clock + self.horizon, ids, weights, rows, notes))
-            self.n_pending += len(drawn)
-
-    def _release(self, time: float) -> None:
-        while self.pending and self.pending[0].due <= time:
-            batch = self.pending.pop(0)
-            labels = self.are_linked(self._queries(batch))
-            self.n_pending -= len(labels)
-            self.n_labels += len(labels)
-            if self._on_released and batch.notes is not None:
-                self._on_released(batch.notes, labels)
-            if not self.frozen:
-                self._linked_weight += float(batch.weights @ labels)
-                self._total_weight += float(batch.weights.sum())
-                weights = batch.weights * self.n_labels / (self._total_weight or 1)  # 1 on average
-                self.classifier.learn_labelled(batch.rows, labels, weights)
-
-    def _queries(self, batch: Pending) -> Array:
-        src, dst = batch.ids.T.tolist()
-        return numbered(
-            self.model.inspect().numbers(src, "src"), self.model.inspect().numbers(dst, "dst"), 0
+    def _survey(self, time: float, messages: int) -> None:
+        tally, view = self.tally, self.model.inspect()
+        graph, room = view.graph, MOST_PENDING - self.surveys.n_open - self.surveys.n_settled
+        allowed = self._askers_a_second * min(time - tally.surveyed_time, self.horizon / 2)
+        count = min(
+            messages - tally.surveyed_messages, math.ceil(allowed), room // _PAIRS_PER_ASKER
         )
+        tally.surveyed_time, tally.surveyed_messages = time, messages
+        tally.surveys += 1
+        if count <= 0 or not graph.pools["size"][0]:
+            return
+        random = np.random.default_rng([self.model.seed % 2**64, tally.surveys])
+        seeds = random.integers(2**63, size=4).tolist()
+        places = random.integers(graph.pools["size"][0], size=random.binomial(count, _IDLE_SHARE))
+        anyone = graph.members[places, 0]
+        active = drawing.active_askers(graph, count - len(anyone), seeds[0])
+        of_active = drawing.strangers_of(graph, active, seeds[1])
+        of_active["weight"] = 0  # they do not stand for everyone
+        of_anyone = drawing.strangers_of(graph, anyone, seeds[2])
+        ties = drawing.ties_of(graph, np.concatenate([active, anyone]), seeds[3])
+        drawn = np.concatenate([of_active, of_anyone, ties])
+
+        pairs = np.zeros(len(drawn), ASKED)
+        ends = np.column_stack([drawn["src"], drawn["dst"]])
+        if not self.model.bipartite:  # a forecast reads both orders, so both are learned
+            ends = random.permuted(ends, axis=1)
+        pairs["nodes"], pairs["keys"] = ends, graph.nodes["key"][ends]
+        pairs["weight"], pairs["kind"][len(drawn) - len(ties) :] = drawn["weight"], TIES
+        pairs = pairs[random.permutation(len(pairs))]
+        src, dst = pairs["nodes"].T
+        queries = numbered(src, dst, math.nextafter(time, math.inf))
+        self.surveys.add(
+            Survey(time, time + self.horizon, pairs, self.describer.rows(view, queries))
+        )
+
+    def _release(self, until: float, time: float) -> None:
+        """Settle what is due `until` then, and learn what is surely due at `time`."""
+        surveys = self.surveys
+        if surveys.next_due <= until:
+            self.model.close_timestamp()
+            surveys.settle(self.model.inspect().graph, until)
+        if surveys.settled:
+            trusted = self.model.trusted_time(time)
+            sure = trusted if time - trusted > _LONG_LEAP * self.horizon else time
+            while surveys.settled and surveys.settled[0].due <= sure:
+                self._learn(surveys.settled.popleft())
+
+    def _learn(self, survey: Survey) -> None:
+        """A pair was drawn for its features alone, so its chance of that biases no forecast."""
+        pairs, tally = survey.pairs, self.tally
+        tally.learned += len(pairs)
+        tally.linked_weight += float(pairs["weight"][pairs["label"]].sum())
+        tally.total_weight += float(pairs["weight"].sum())
+        for kind, noes in ((STRANGERS, _THINNING if tally.learned > _PLENTY else 1), (TIES, 1)):
+            is_picked = (np.arange(len(pairs)) + tally.learned) % noes == 0  # they are shuffled
+            is_taught = (pairs["kind"] == kind) & (pairs["label"] | is_picked)
+            if len(labels := pairs["label"][is_taught]):
+                weights = np.where(labels, 1.0, noes)
+                self.classifiers[kind].learn_labelled(survey.rows[is_taught], labels, weights)

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from streamlp.evaluation.metrics import Estimate
 from streamlp.evaluation.next_message import lead
+from streamlp.evaluation.protocols import PROTOCOLS
 from streamlp.evaluation.results import MODEL, Evaluation, title
 from streamlp.evaluation.run import Run
 from streamlp.model.wording import topic_of
@@ -18,17 +19,15 @@ from streamlp.utils.estimator import shown
 
 MOST_TOPICS = 15
 
-_HEADLINES = {
-    "next": ("mrr", "hits_at_10", "new_link_mrr", "auc"),
-    "dyglib": ("ap", "historical_ap", "inductive_ap", "auc"),
-    "tgb": ("mrr", "hits_at_1", "hits_at_3", "hits_at_10"),
-}
 _MEANINGS = {
     "mrr": "Mean of 1 / rank",
     "hits_at_1": "Ranked first",
     "hits_at_3": "Ranked in the top 3",
     "hits_at_10": "Ranked in the top 10",
     "new_link_mrr": "For first contacts",
+    "recall_at_10": "New contacts foreseen",
+    "precision_at_10": "Suggestions that came true",
+    "hit_rate_at_10": "Lists with one that did",
     "auc": "Beats a random pair",
     "two_step_auc": "Among contacts' contacts",
     "two_step_ap": "Among contacts' contacts",
@@ -61,14 +60,15 @@ def replay_page(run: Run) -> str:
     evaluation = run.evaluation
     has_ranks = evaluation.scored_ranks is not None and len(evaluation.scored_ranks) > 0
     has_figures = evaluation.facts.get("scored") != 0
-    headlines = _HEADLINES.get(evaluation.protocol, list(evaluation.metrics)[:4])
+    protocol = PROTOCOLS[evaluation.protocol]
     return render(
         "replay.html",
         run=run,
         evaluation=evaluation,
+        protocol=protocol,
         title=title,
         rankers=map(title, evaluation.estimates),
-        headlines=[_headline(evaluation, metric) for metric in headlines if has_figures],
+        headlines=[_headline(evaluation, metric) for metric in protocol.headlines if has_figures],
         has_figures=has_figures,
         loss_curve=charts.loss_curve(run),
         ranked=charts.ranking_charts(run) if has_ranks else None,

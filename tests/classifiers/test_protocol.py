@@ -51,7 +51,7 @@ def test_it_is_evaluated_and_forecasts():
     assert result.metrics["mrr"] > result.rivals["popularity"]["mrr"]
     horizon = HorizonPredictor("100s", classifier=(classifier := Freshest()))
     horizon.learn_many(*columns(chatter(200, 40)))
-    assert classifier.taught == horizon.n_labels > 0
+    assert horizon.n_labels > classifier.taught > 0
 
 
 def test_only_a_compiled_one_gets_a_thread_of_its_own():

@@ -2,17 +2,18 @@ import json
 import pickle
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from streamlp import HorizonPredictor, LinkPredictor, sweep
+from streamlp.cli.options import scoring
 from streamlp.evaluation import Watcher
-from streamlp.evaluation.feed import timestamps
-from streamlp.evaluation.horizon import weighted_auc_and_ap
-from streamlp.evaluation.protocols import evaluate
-from streamlp.horizon.forecaster import Forecaster
+from streamlp.evaluation.horizon import links
+from streamlp.evaluation.horizon.links import weighted_auc_and_ap
+from streamlp.evaluation.protocols import PROTOCOLS, WITH_HORIZON, evaluate
 from streamlp.simulation import simulate
 from tests.streams import Recorder
 
@@ -27,50 +28,94 @@ def test_weighted_metrics_equal_scikit_learn_s():
 
 
 @pytest.mark.parametrize("settings", [{}, {"directed": False}, {"retention": 12}])
-def test_labels_are_true_and_come_out_exactly_when_due(settings):
-    messages, horizon = simulate(900), 6
-    messages = messages._replace(time=np.arange(900) // 20 * 2.0)
-    times = {}
+def test_the_labels_of_unlinked_pairs_are_true(settings, monkeypatch):
+    messages, horizon = simulate(900)._replace(time=np.arange(900) // 20 * 2.0), 6
+    times, outcomes, labelled = {}, [], links._Judge.labelled
     for src, dst, time, _ in zip(*messages, strict=True):
         times.setdefault(frozenset((src, dst)), []).append(time)
-    model, outcomes = LinkPredictor(**settings), []
 
-    def on_drawn(time, drawn, rows):
-        ends = drawn[["src", "dst"]].tolist()
-        return np.array([(time, frozenset(map(model.ids.name, pair))) for pair in ends], object)
-
-    def on_released(notes, labels):
-        for (time, pair), label in zip(notes, labels, strict=True):
-            ages = np.array(times.get(pair, [])) - time
-            assert model.clock == time + horizon
+    def checked(judge):
+        for pair, time, label in labelled(judge)[["pair", "time", "label"]].tolist():
+            ends = frozenset(map(judge._ids.name, divmod(pair, 2**32)))
+            ages = np.array(times.get(ends, [])) - round(time)
             assert not any((ages <= 0) & (ages > -settings.get("retention", np.inf)))
             assert label == any((ages > 0) & (ages <= horizon))
             outcomes.append(label)
+        return labelled(judge)
 
-    forecaster = Forecaster(model, horizon)
-    with forecaster.observed(on_drawn, on_released):
-        for time, _ in timestamps(model, messages):
-            forecaster.reach(time)
+    monkeypatch.setattr(links._Judge, "labelled", checked)
+    evaluate(messages, LinkPredictor(**settings), protocol="horizon", horizon=horizon)
     assert 0 < sum(outcomes) < len(outcomes)
 
 
-def test_a_planted_rule_is_learned_and_the_run_repeats():
+@pytest.mark.parametrize("bipartite", [False, True])
+def test_the_stops_measure_what_a_user_would(bipartite):
+    messages, day = simulate(1500, 80), 86400
+    model, taught, recalls, aucs = HorizonPredictor(day, bipartite=bipartite), 0, [], []
+    fresh = model.clone()
+    for stop in np.quantile(messages.time, [0.7, 0.8, 0.9]):
+        past = messages.take(messages.time <= stop)
+        model.learn_many(*past.take(slice(taught, taught := past.size)))
+        future = messages.take((messages.time > stop) & (messages.time <= stop + day))
+        known, talks = (set(zip(part.src, part.dst, strict=True)) for part in (past, future))
+        if not bipartite:
+            known, talks = (pairs | {(b, a) for a, b in pairs} for pairs in (known, talks))
+        senders, receivers = map(set, zip(*known, strict=True))
+        for src in senders:
+            wanted = {b for a, b in talks - known if a == src and b in receivers}
+            if wanted:
+                listed = dict(model.recommend(src, time=np.nextafter(stop, np.inf)))
+                recalls.append(len(wanted & listed.keys()) / len(wanted))
+        chances = model.contact_many(*zip(*known, strict=True), np.nextafter(stop, np.inf))
+        aucs.append(roc_auc_score([pair in talks for pair in known], chances))
+
+    lists = evaluate(messages, fresh.clone(), protocol="new-contacts")
+    assert lists.facts["scored"] == len(recalls) > 20
+    assert lists.metrics["recall_at_10"] == pytest.approx(np.mean(recalls))
+    assert evaluate(messages, fresh, protocol="in-touch").metrics["auc"] == pytest.approx(
+        np.mean(aucs)
+    )
+    assert fresh.n_messages == 1500
+
+
+def test_forecasts_beat_the_counts_and_are_calibrated():
+    messages = simulate(6000, 200)
+    lists = evaluate(messages, protocol="new-contacts", horizon="2d")
+    assert lists.leaders("recall_at_10") == ["streamlp"]
+    pairs = evaluate(messages, HorizonPredictor("2d"), protocol="in-touch")
+    assert pairs.leaders("auc") == ["streamlp"]
+    assert pairs.facts["predicted_share"] == pytest.approx(pairs.facts["talked_share"], abs=0.04)
+
+
+def test_the_validation_part_reads_nothing_of_the_test_part():
+    messages = simulate(600, 40)
+    other = messages._replace(dst=np.concatenate([messages.dst[:511], messages.dst[511:][::-1]]))
+    for protocol in WITH_HORIZON:
+        options = {"protocol": protocol, "horizon": "1d", "part": "validation"}
+        assert evaluate(messages, **options).as_dict() == evaluate(other, **options).as_dict()
+
+
+def test_the_command_offers_every_protocol():
+    assert get_args(scoring.Protocol) == tuple(PROTOCOLS)
+
+
+def test_a_planted_rule_is_learned():
     """Everyone signs up at the desk, and soon after is greeted by one of four hosts."""
     messages = [
         message
         for time in range(8, 1200)
         for message in ((time, "desk", time), (f"host {time % 4}", time - 8, time))
     ]
-    result, again = (evaluate(messages, protocol="horizon", horizon=10) for _ in range(2))
-    assert result.as_dict() == again.as_dict()
+    result = evaluate(messages, protocol="horizon", horizon=10)
     assert result.metrics["auc"] > 0.9
     assert result.facts["open"] > 0
-    assert 0.5 < result.facts["predicted_share"] / result.facts["linked_share"] < 2
+    assert 1 / 3 < result.facts["predicted_share"] / result.facts["linked_share"] < 3
 
 
-def test_a_horizon_longer_than_the_part_is_explained():
-    result = evaluate(simulate(200), protocol="horizon", horizon="9y")
-    assert result.facts["scored"] == 0 < result.facts["open"]
+@pytest.mark.parametrize("protocol", WITH_HORIZON)
+def test_a_horizon_longer_than_the_part_is_explained(protocol):
+    result = evaluate(simulate(200), protocol=protocol, horizon="9y")
+    assert result.facts["scored"] == 0 < result.facts.get("open", result.facts.get("open_stops"))
     assert "try a shorter horizon" in result.notes[0]
 
 

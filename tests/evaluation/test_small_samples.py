@@ -36,7 +36,7 @@ def test_a_short_last_batch_counts_as_the_few_messages_that_it_is():
 
 
 def test_many_pairs_with_few_links_say_little():
-    result = evaluate(simulate(400, 60), protocol="horizon", horizon="6h")
+    result = evaluate(simulate(600, 60), protocol="horizon", horizon="6h")
     assert result.facts["scored"] > 100 and 0 < result.facts["linked"] <= 5
     _, low, high = result.estimates["streamlp"]["auc"]
     assert high - low > 0.5

@@ -5,6 +5,7 @@ import pytest
 from river import ensemble, linear_model, naive_bayes, optim, preprocessing
 
 from streamlp import LinkPredictor, NeuralClassifier, backfill, evaluate, sweep
+from streamlp.evaluation.protocols import WITH_HORIZON
 from streamlp.evaluation.sweeps import CRITERIA
 from streamlp.simulation import simulate
 from tests.streams import Recorder
@@ -110,7 +111,7 @@ def test_a_sweep_says_where_it_froze_the_classifier(streamlp):
 
 @pytest.mark.parametrize("protocol", CRITERIA)
 def test_each_protocol_gives_all_that_it_can_be_chosen_by(protocol):
-    options = {"horizon": "1d"} if protocol == "horizon" else {}
+    options = {"horizon": "1d"} if protocol in WITH_HORIZON else {}
     (trial,) = sweep(STREAM, seeds=1, protocol=protocol, **options).trials
     assert set(CRITERIA[protocol]) <= set(trial.mean)
 

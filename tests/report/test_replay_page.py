@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+from streamlp.evaluation.protocols import PROTOCOLS
 from streamlp.simulation import simulate
 
 TAG = "<script>document.title='run'</script><img src=x>"
@@ -71,8 +72,10 @@ def test_the_page_has_every_part_and_fits_the_window(open_report, width):
     assert "line 6002" in page.inner_text("#rejections")
 
 
-@pytest.mark.parametrize(("protocol", "metric"), [("dyglib", "ap"), ("tgb", "mrr")])
-def test_the_published_protocols_have_a_page_too(open_report, protocol, metric):
+@pytest.mark.parametrize(
+    ("protocol", "metric"), [("dyglib", "ap"), ("tgb", "mrr"), ("in-touch", "auc")]
+)
+def test_the_other_protocols_have_a_page_too(open_report, protocol, metric):
     page, result = open_report("--protocol", protocol)
     assert page.locator(".tile .value").first.inner_text() == f"{result['metrics'][metric]:.3f}"
-    assert "EdgeBank" in page.inner_text("#rivals")
+    assert PROTOCOLS[protocol].rivals in page.inner_text("#rivals")

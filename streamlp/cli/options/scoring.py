@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from streamlp.cli.options.groups import option_group
 from streamlp.cli.options.shared import in_panel
 
-Protocol = Literal["next", "horizon", "dyglib", "tgb"]
+Protocol = Literal["next", "horizon", "new-contacts", "in-touch", "dyglib", "tgb"]
 Part = Literal["test", "validation"]
 in_evaluation = partial(in_panel, "Evaluation")
 
@@ -16,9 +16,9 @@ def scoring_options(
     horizon: Annotated[
         str | None,
         in_evaluation(
-            "For --protocol horizon: will an unlinked pair link within this long?",
+            "How far horizon, new-contacts and in-touch look ahead.",
             metavar="PERIOD",
-            show_default="7d",
+            show_default="7d; 14d for new-contacts",
         ),
     ] = None,
     part: Annotated[
@@ -43,18 +43,19 @@ def scoring_options(
     ] = None,
 ) -> dict[str, Any]:
     """Keywords for `evaluate`."""
-    from streamlp.stream.times import duration
-
     options: dict[str, Any] = {"protocol": protocol, "part": part, "frozen": frozen}
     if budget is not None:
         if protocol != "next":
-            raise ValueError(f"--budget is for --protocol next: {protocol} scores every message")
+            raise ValueError(f"--budget is for --protocol next, not {protocol}")
         if not budget > 0:
             raise ValueError(f"--budget must be a positive number of millions, not {budget}")
         options["budget"] = budget
     if horizon is not None:
-        if protocol != "horizon":
-            raise ValueError("--horizon is for --protocol horizon")
+        from streamlp.evaluation.protocols import WITH_HORIZON
+        from streamlp.stream.times import duration
+
+        if protocol not in WITH_HORIZON:
+            raise ValueError(f"--horizon is for --protocol {', '.join(WITH_HORIZON)}")
         duration(horizon, "--horizon")
         options["horizon"] = horizon
     return options

@@ -1,0 +1,1 @@
+"""The protocols that judge forecasts over a horizon. Each takes what came true from the log."""
