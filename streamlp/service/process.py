@@ -32,7 +32,8 @@ def stop_on_signals() -> Event:
 
 def tune_interpreter() -> None:
     # Each record is a dozen short-lived objects, and by default 700 objects start a collection.
+    # A higher threshold would gain little, and each collection would stall the service for longer.
     gc.freeze()
-    gc.set_threshold(200_000)
+    gc.set_threshold(50_000)
     # Between two kernels the model needs the GIL for a moment, and by default would wait 5 ms.
     sys.setswitchinterval(0.0005)

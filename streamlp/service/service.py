@@ -155,7 +155,7 @@ class Service:
     def _owner(self, context: Context, key: str) -> Worker:
         home = context.state.home(key) if key else 0
         if home is None:
-            raise UnknownGraph("no message of this graph has come")
+            raise UnknownGraph("no message of this graph has come, or it has been deleted")
         for partitions, worker in self._workers.copy().items():
             if home in partitions:
                 return worker
