@@ -90,9 +90,8 @@ class Session:
         """Reads what has come and learns what is due. The requests are answered by later calls."""
         self._learner.check()
         self._journal.check()
-        if requests or time.monotonic() - self._probed > (
-            _POLL_SECONDS if self.shard.held else 1.0
-        ):
+        probe_every = _POLL_SECONDS if self.shard.held else 1.0
+        if requests or time.monotonic() - self._probed > probe_every:
             self.intake.probe()
             self._probed = time.monotonic()
         wait = _AWAITED_POLL_SECONDS if self.checkpointer.is_awaited else _POLL_SECONDS
