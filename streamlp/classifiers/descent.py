@@ -67,7 +67,7 @@ def descend(descent: Descent, batch: Array) -> None:
     if steps <= 64 or steps % 16 == 0:
         _track_moments(descent, batch, 1 / min(steps, 64))
     if steps & (steps - 1) == 0 or steps % 512 == 0:
-        _invert(descent.moments, descent.inverse)
+        invert(descent.moments, _RIDGE, descent.inverse)
 
     gradient, direction = descent.gradient, descent.direction
     multiply(descent.inverse, gradient[:-1], direction[:-1])
@@ -110,18 +110,18 @@ def _track_moments(descent: Descent, batch: Array, fade: float) -> None:
 
 
 @inline
-def _invert(moments: Array, inverse: Array) -> None:
+def invert(moments: Array, ridge: float, inverse: Array) -> None:
     """(moments + ridge)⁻¹ by Gauss-Jordan, which needs no pivoting on a positive matrix."""
     size = len(moments)
     for row in range(size):
         for column in range(size):
             inverse[row, column] = moments[row, column]
-        inverse[row, row] += _RIDGE + 1e-4 * moments[row, row]
+        inverse[row, row] += ridge + 1e-4 * moments[row, row]
     for place in range(size):
         pivot, scale = inverse[place], 1 / inverse[place, place]
         pivot[place] = 1
         for column in range(size):
-            pivot[column] *= np.float32(scale)
+            pivot[column] *= inverse.dtype.type(scale)
         for row in range(size):
             if row != place:
                 other = inverse[row]

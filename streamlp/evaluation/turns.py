@@ -58,8 +58,8 @@ def rank_turn(
     simple, is_linked = inside.rival_scores(sender, time, nodes)
     scores, sent_before = np.concatenate([logs[np.newaxis], simple]), inside.messages_sent(sender)
     turn = _Turn(sender, sent_before, model.self_links, nodes, scores, is_linked, nodes != sender)
-    numbers = (np.array([inside.number(id_, "dst") for id_ in ids]) for ids in (sent_to, chosen))
-    _rank(turn, *numbers, draws, entries, ranks)
+    everyone, real = (np.array([inside.number(i, "dst") for i in ids]) for ids in (sent_to, chosen))
+    _rank(turn, everyone, real, draws, entries, ranks)
 
 
 @kernel

@@ -1,17 +1,17 @@
 """A block of feature rows: what the loop hands to a classifier."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from streamlp.compiled import Array, aligned_zeros, exact_kernel, inline, record
+from streamlp.compiled import Array, aligned_zeros, inline, record
 from streamlp.compiled.references import by_reference
 
 # What a group of rows is for.
 LEARN = 0  # a real message's row, then its negatives
 SAMPLE = 1  # a sample of all outcomes, which normalises the SCORE group after it
 SCORE = 2  # rows to score, one per query
+CALIBRATE = 3  # a larger SAMPLE, from which the normaliser learns
 
 CANDIDATE = record(
     node="i4",
@@ -27,6 +27,10 @@ GROUP = record(
     time="f8",
     query="i8",  # the position of a SCORE group's first query
     unknown_share="f8",  # one unknown id's part of the newcomer's probability
+    # Of a sample. Its first rows are certain to be in it: the newcomer, up to the recent contacts.
+    rest="i4",  # the row at which the others begin
+    size="f4",
+    trust="f4",  # how far a prediction of their sum applies, from 0 to 1
 )
 FILL = record(rows="i8", groups="i8")
 
@@ -93,24 +97,3 @@ def rows_to_score(values: Array, density: float = 1.0) -> FeatureRows:
 @inline
 def room(block: Block) -> int:
     return len(block.candidates) - block.fill[0].rows
-
-
-@exact_kernel
-def collect_scores(rows: FeatureRows, logits: Array, as_logarithms: bool, scores: Array) -> None:
-    """Put each query's probability in `scores`, or its logit if there is no sample to go by."""
-    top, total = 0.0, 0.0
-    for group in rows.groups:
-        if group.kind == SAMPLE:
-            top, total = -np.inf, 0.0
-            for row in range(group.start, group.stop):
-                top = max(top, logits[row])
-            for row in range(group.start, group.stop):
-                total += np.exp(np.float32(logits[row] - top)) / rows.candidates[row].chance
-        elif group.kind == SCORE:
-            shift = top + math.log(total) if total and as_logarithms else 0.0
-            for row in range(group.start, group.stop):
-                score = np.float64(logits[row]) - shift
-                if total and not as_logarithms:
-                    score = min(1.0, math.exp(score - top) / total)
-                    score *= group.unknown_share if rows.candidates[row].node < 0 else 1.0
-                scores[group.query + row - group.start] = score

@@ -8,7 +8,7 @@ from streamlp.compiled import Array, Record, inline
 from streamlp.features.block import SCORE, Block
 from streamlp.features.context import SenderContext, enter, look_at
 from streamlp.features.negatives import AS_NEGATIVES, assess
-from streamlp.features.normalising import FULL_SIZE, add_sample, size_needed
+from streamlp.features.normalising import FULL_SIZE, add_destinations_sample, add_sample
 from streamlp.features.rows import add_group, write_destinations, write_senders
 from streamlp.graph.links import known_or_none
 from streamlp.graph.schema import Graph
@@ -21,8 +21,7 @@ def ask_about_destinations(
     """Write the rows that score one sender's messages at one time."""
     enter(graph, context, np.int64(turn[0].src), turn[0].time)
     if with_sample:
-        sample = add_sample(graph, context, size_needed(graph, context.moment[0]), block)
-        write_destinations(graph, context, sample, block)
+        write_destinations(graph, context, add_destinations_sample(graph, context, block), block)
     group = _add_queries(graph, context, block, query, len(turn))
     for i in range(len(turn)):
         node = known_or_none(graph, turn[i].dst)

@@ -54,12 +54,12 @@ class FeatureSet:
         parameters = {"budget": BUDGET} | parameters
         self.measures = Measures(measured, parameters, REACH) if measured else None
         self.reads_graph = bool(measured)  # whether `select` must run before the graph moves on
-        self._is_default = list(self.features) == list(FEATURES)
+        self.is_default = list(self.features) == list(FEATURES)
         self._columns = np.array([list(FEATURES).index(name) for name in activity], np.intp)
 
     def select(self, graph: Graph, rows: FeatureRows) -> FeatureRows:
         """The loop's rows, with the chosen columns."""
-        if self._is_default:
+        if self.is_default:
             return rows
         values, blanks = self._chosen(rows.values), self._chosen(rows.blanks)
         first, own = len(self._columns), len(self.features) - len(self.functions.named)

@@ -33,6 +33,7 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
     pairs = graph.pairs[: graph.totals["pairs"][0]]
     survives = kept_nodes[pairs["low"]] & kept_nodes[pairs["high"]]
     kept_pairs = survives if kept_pairs is None else survives & kept_pairs
+    graph.totals["calibrations"] = 0
     _detach(graph, np.flatnonzero(~kept_pairs))
 
     new = renumbering(kept_nodes)

@@ -90,8 +90,11 @@ TOTALS = record(
     day_x="f4",  # `last` on a 24-hour dial
     day_y="f4",
     newcomer_share="f4",  # the recent share of messages that went to an unknown node
+    recent_share="f4",  # and that went to one of the sender's recent contacts
     pace_messages="f8",  # the last several thousand messages, and the time that they took
     pace_seconds="f8",
+    calibrations="i8",  # samples drawn for the normaliser since nodes were last removed
+    calibrated="i8",  # `messages` at the latest of them
 )
 
 

@@ -70,6 +70,7 @@ def apply(graph: Graph, message: Record) -> None:
         was_recent = move_to_front(graph, src, dst, pair)
         sender = graph.nodes[src]
         sender.strays = _blend(sender.strays, not was_recent, sender.sent.count + 1, _NODE_MEMORY)
+        totals.recent_share = _blend(totals.recent_share, was_recent, totals.links, _STREAM_MEMORY)
 
     for direction in range(1 if totals.directed or src == dst else 2):
         ends = (dst, src) if direction else (src, dst)

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamlp.classifiers import Classifier, NeuralClassifier
+from streamlp.classifiers.softmax import REGRESSION, collect_scores
 from streamlp.compiled import Array
-from streamlp.features.block import Blocks, FeatureRows, collect_scores, empty_block, take_rows
+from streamlp.features.block import Blocks, FeatureRows, empty_block, take_rows
 from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
 from streamlp.features.context import empty_context
 from streamlp.features.normalising import SAMPLE_ROOM
@@ -37,7 +38,7 @@ from streamlp.model.loop import (
 _CHUNK = 2**13  # messages to make room for at a time
 _BLOCK_ROWS = SAMPLE_ROOM + 4096
 _BLOCKS_IN_FLIGHT = 3
-_TRAINING_ROWS, _SAMPLE_ROWS = 6, 50  # roughly
+_TRAINING_ROWS, _SAMPLE_ROWS = 6, 35  # roughly
 _spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
 _may_use_two_cores = ContextVar("may_use_two_cores", default=True)
 
@@ -54,13 +55,14 @@ class Answers(NamedTuple):
 class Engine:
     def __init__(self, graph: Graph, features: FeatureSet, classifier: Classifier) -> None:
         self.features = features
-        self.use(classifier)
+        self.regression = np.zeros(1, REGRESSION)
         seed = int(graph.totals["seed"][0])
         self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
         progress = np.zeros(1, loop.PROGRESS)
         progress["pauses"] = features.reads_graph
         context = empty_context(len(graph.nodes))
         self.state = LoopState(graph, context, np.zeros(0, MESSAGE), progress)
+        self.use(classifier)
 
     @property
     def graph(self) -> Graph:
@@ -69,6 +71,9 @@ class Engine:
     def use(self, classifier: Classifier) -> None:
         self.classifier = classifier
         self.batches_well: bool = getattr(classifier, "is_compiled", False)
+        # How far the regression can stand in for a sample is known only for the default model.
+        is_default = isinstance(classifier, NeuralClassifier) and self.features.is_default
+        self.state.progress["calibrates"] = is_default
 
     @property
     def is_compiled(self) -> bool:
@@ -185,8 +190,7 @@ class Engine:
         for rows, classifier, scores in zip(both, classifiers, answers, strict=True):
             if len(rows.groups):
                 logits = classifier.consume(rows)
-                if len(scores):
-                    collect_scores(rows, logits, bool(job & AS_LOGARITHM), scores)
+                collect_scores(rows, logits, self.regression, bool(job & AS_LOGARITHM), scores)
 
 
 @contextmanager

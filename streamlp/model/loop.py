@@ -10,7 +10,7 @@ from streamlp.compiled import Array, Record, inline, kernel, prefetch, record, s
 from streamlp.compiled.references import by_reference
 from streamlp.features.block import Blocks, room
 from streamlp.features.context import SenderContext, leave
-from streamlp.features.normalising import SAMPLE_ROOM
+from streamlp.features.normalising import SAMPLE_ROOM, calibrate
 from streamlp.features.queries import ask_about_destinations, ask_about_sender
 from streamlp.features.training import TRAINING_ROOM, build_examples
 from streamlp.graph.mailings import note_mailing
@@ -31,6 +31,7 @@ PROGRESS = record(
     waiting="i8",
     built="i8",  # waiting messages whose training examples are built
     frozen="?",
+    calibrates="?",  # whether the normaliser has a regression to teach
     owed="i8",  # waiting messages that came before the freeze, and are still to be learned from
     pauses="?",  # hand rows over before the graph moves on, so that Python can add columns
 )
@@ -102,10 +103,13 @@ def _close(state: LoopState, blocks: Blocks) -> bool:
     """Learn the waiting messages. False if the blocks must be emptied before it can go on."""
     progress = state.progress[0]
     while progress.built < (progress.owed if progress.frozen else progress.waiting):
-        if min(room(blocks.destinations), room(blocks.senders)) < TRAINING_ROOM:
+        if min(room(blocks.destinations), room(blocks.senders)) < TRAINING_ROOM + SAMPLE_ROOM:
             return False
         tick = state.graph.totals[0].messages + progress.built
-        build_examples(state.graph, state.context, state.waiting[progress.built], tick, blocks)
+        message = state.waiting[progress.built]
+        if progress.calibrates:
+            calibrate(state.graph, state.context, message, tick, blocks.destinations)
+        build_examples(state.graph, state.context, message, tick, blocks)
         progress.built += 1
     if progress.pauses and blocks.destinations.fill[0].rows:
         return False

@@ -20,6 +20,8 @@ def arrays_of(engine: Engine, nodes: int) -> dict[str, Array]:
     graph = engine.graph
     lengths = _lengths(nodes, int(graph.totals["pairs"][0]), graph)
     arrays = {name: getattr(graph, name)[:length] for name, length in lengths.items()}
+    if engine.regression["samples"][0]:
+        arrays["regression"] = engine.regression
     return arrays | {"waiting": engine.waiting, "progress": engine.state.progress}
 
 
@@ -42,6 +44,11 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
         raise ValueError("its waiting messages do not add up")
     for name in ("built", "frozen", "owed"):
         engine.state.progress[name] = progress[name]
+
+    if "regression" in arrays and arrays["regression"].dtype == engine.regression.dtype:
+        engine.regression[...] = arrays["regression"]
+    else:  # one with other inputs is no loss: samples are larger until it has learned again
+        graph.totals["calibrations"] = 0
 
     graph = with_queue_room(reconnected(graph), 0)
     _requeue(graph)
