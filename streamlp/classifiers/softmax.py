@@ -61,7 +61,7 @@ def collect_scores(
         elif group.kind == SCORE:
             shift = top + math.log(total) if total and as_logarithms else 0.0
             for row in range(group.start, group.stop):
-                score = np.float64(logits[row]) - shift
+                score: float = np.float64(logits[row]) - shift
                 if total and not as_logarithms:
                     score = min(1.0, math.exp(score - top) / total)
                     score *= group.unknown_share if rows.candidates[row].node < 0 else 1.0
@@ -104,8 +104,8 @@ def _predict(regression: Record) -> float:
 def _blended(regression: Record, group: Record, newcomer: float, rest: float) -> float:
     """The relative variance of a sample's estimate is about 1 / its size."""
     variance = (regression.squared_error + 1e-9) / (regression.importance + 1e-18)
-    # The mean of a log-normal. Its median would make every score a little too high.
-    predicted = math.exp(min(_predict(regression) + newcomer + min(variance, 0.5) / 2, 20.0))
+    # Halfway from a log-normal's median to its mean, where surprise comes out about unbiased.
+    predicted = math.exp(min(_predict(regression) + newcomer + min(variance, 0.5) / 4, 20.0))
     precision = group.trust / variance
     return (precision * predicted + group.size * rest) / (precision + group.size)
 
