@@ -9,7 +9,7 @@ from streamlp import LinkPredictor
 from streamlp.simulation import simulate
 
 TOPICS = (
-    *("learning", "queries", "growth", "memory", "commands"),
+    *("learning", "queries", "sums", "growth", "memory", "commands"),
     *("measures", "evaluation", "reading", "service"),
 )
 HEADINGS = ["Work", "streamlp", "Compared with", "Its figure", "Ratio"]

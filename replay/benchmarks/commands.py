@@ -5,8 +5,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from replay.benchmarks import Result, best_seconds
+from replay.records import STREAMS
 
 _BARE = "Python importing Numba alone"
 _FIRST_SCORE = """
@@ -24,8 +26,11 @@ def run(quick: bool) -> Iterator[Result]:
     yield Result("streamlp --help", _seconds("-m", "streamlp", "--help"), "s", _BARE, numba)
     with tempfile.TemporaryDirectory() as folder:
         if not quick:
-            cold = _seconds("-c", _FIRST_SCORE, repeats=1, NUMBA_CACHE_DIR=f"{folder}/cache")
-            yield Result("the first score ever, which compiles", cold, "s")
+            cache = {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+            yield _beside_release(
+                "the first score ever, which compiles", "-c", _FIRST_SCORE, **cache
+            )
+            yield from _reports(folder)
         log, snapshot = f"{folder}/log.csv", f"{folder}/model"
         for name, *arguments in (
             ("simulate", log, "--messages", "60000"),
@@ -36,9 +41,28 @@ def run(quick: bool) -> Iterator[Result]:
             yield Result(f"streamlp {name}: 60,000 simulated messages", seconds, "s")
 
 
-def _seconds(*arguments: str, repeats: int = 3, **settings: str) -> float:
+def _reports(folder: str) -> Iterator[Result]:
+    replay = ("-m", "streamlp", "replay", "--report", f"{folder}/report.html")
+    _beside_release("compiling", *replay)
+    for name in ("CollegeMsg", "MathOverflow"):
+        if (path := Path(os.environ.get("STREAMLP_DATA", ""), STREAMS[name].file)).exists():
+            yield _beside_release(f"streamlp replay --report: {name}", *replay, str(path.resolve()))
+
+
+def _beside_release(work: str, *arguments: str, **settings: str) -> Result:
+    """STREAMLP_RELEASE names a checkout of the release, which Python finds by running in it."""
+    ours = _seconds(*arguments, repeats=1, **settings)
+    if release := os.environ.get("STREAMLP_RELEASE"):
+        theirs = _seconds(*arguments, repeats=1, folder=release, **settings)
+        return Result(work, ours, "s", "release 0.1.0", theirs)
+    return Result(work, ours, "s")
+
+
+def _seconds(
+    *arguments: str, repeats: int = 3, folder: str | None = None, **settings: str
+) -> float:
     def once() -> None:
         command, environment = [sys.executable, *arguments], os.environ | settings
-        subprocess.run(command, check=True, capture_output=True, env=environment)
+        subprocess.run(command, check=True, capture_output=True, env=environment, cwd=folder)
 
     return best_seconds(once, repeats)

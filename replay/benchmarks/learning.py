@@ -9,11 +9,12 @@ from streamlp import LinkPredictor
 from streamlp.stream.messages import Messages
 
 _MOST = 130_000  # messages of each stream, since the peer takes minutes on more
+_SPARSE = ("MathOverflow", "DBLP")  # where most messages go beyond the recent contacts
 _PEER = "networkx + river (predicts and learns)"
 
 
 def run(quick: bool) -> Iterator[Result]:
-    names = ("CollegeMsg",) if quick else ("CollegeMsg", "Enron", "email-Eu-core", "DBLP")
+    names = ("CollegeMsg",) if quick else ("CollegeMsg", "Enron", "email-Eu-core", *_SPARSE)
     for name, messages, model in (*real_streams(*names), simulated(5000 if quick else 100_000)):
         yield from _compare(name, messages.take(slice(_MOST)), model)
 
@@ -24,6 +25,11 @@ def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Re
 
     def process_many() -> None:
         model.clone().process_many(*messages)
+
+    def process_one() -> None:
+        fresh = model.clone()
+        for src, dst, time in rows:
+            fresh.process_one(src, dst, time)
 
     def learn_one() -> None:
         fresh = model.clone()
@@ -38,6 +44,7 @@ def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Re
 
     for work, does, repeats in (
         (process_many, "predicts and learns", 3),
+        *[(process_one, "predicts and learns", 1)] * (name == "CollegeMsg"),
         (learn_many, "only learns", 5),
         (learn_one, "only learns", 5),
     ):

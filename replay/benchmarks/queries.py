@@ -42,12 +42,6 @@ def _recommend(name: str, messages: Messages, model: LinkPredictor, count: int) 
         logits[nodes == model.ids.number(src)] = -np.inf
         hits["ours"] += dst in dict(best)
         hits["all"] += model.ids.number(dst, "dst") in nodes[np.argsort(-logits)[:10]]
-        # Scores are a softmax, so the best one gives the sum of them all.
-        known = (
-            best[0][1] * np.exp(logits - logits[nodes == model.ids.number(best[0][0], "dst")]).sum()
-        )
-        newcomer = model.score_one(src, "a newcomer", now) * (20 + len(nodes) ** 0.5)
-        hits["sums"] += abs(known + newcomer - 1) <= 0.2
 
     graph = nx.Graph(model.to_networkx().edges)
     senders = [src for src in messages.src[rows].tolist() if src in graph][
@@ -60,7 +54,6 @@ def _recommend(name: str, messages: Messages, model: LinkPredictor, count: int) 
         f"recommend's hits@10: {name}",
         *(hits["ours"] / count, "", "scoring every node", hits["all"] / count),
     )
-    yield Result(f"senders whose scores sum to 1 ± 0.2: {name}", 100 * hits["sums"] / count, "%")
 
 
 def _all_lists(name: str, model: LinkPredictor) -> Result:

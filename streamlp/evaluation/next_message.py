@@ -23,8 +23,8 @@ from streamlp.evaluation.ranks import (
     support,
     top_calibration,
 )
-from streamlp.evaluation.replicas import Replicas
 from streamlp.evaluation.results import MODEL, Evaluation, training_note
+from streamlp.evaluation.threads import RankingThreads
 from streamlp.evaluation.turns import RANKED, RANKERS
 from streamlp.io.reading import MessageLog
 from streamlp.model.predictor import LinkPredictor
@@ -101,7 +101,7 @@ def rank_segment(
     """
     end = min(segment.until, plan.part.until)
     found, position = [np.empty(0, RANKED)], 0
-    replicas = Replicas(model, plan.n_messages, threads, watcher)
+    ranking = RankingThreads(model, plan.n_messages, threads, watcher)
     for batch in whole_timestamps(log.batches()):
         for stretch, share, freeze in (
             (Part(-math.inf, min(plan.part.after, end)), plan.earlier_share, False),
@@ -109,10 +109,10 @@ def rank_segment(
         ):
             piece = batch.take(stretch.rows(batch.time))
             if freeze and piece.size:
-                replicas.freeze()
+                ranking.freeze()
             picks, draws = _draws(plan.seed, position, piece.size)
             wanted = (picks < share) & (piece.time > segment.after)
-            found.append(replicas.rank(piece, wanted, draws))
+            found.append(ranking.rank(piece, wanted, draws))
             found[-1]["position"] += position
             position += piece.size
         if batch.time[-1] >= end:

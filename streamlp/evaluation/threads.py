@@ -1,4 +1,4 @@
-"""Ranking on every core: replicas of the model each learn the whole stream, and share the ranking.
+"""Ranking on every core: copies of the model each learn the whole stream, and share the ranking.
 
 Learning a message costs about a thousandth of ranking one, and the kernels release the GIL.
 """
@@ -21,11 +21,11 @@ from streamlp.model.engine import on_one_core
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
 
-_MOST_REPLICAS = 8  # past this they mostly wait for the GIL
-_MOST_MESSAGES = 4_000_000  # in all replicas together, which is at most a few gigabytes
+_MOST_THREADS = 8  # past this they mostly wait for the GIL
+_MOST_MESSAGES = 4_000_000  # in all copies together, which is at most a few gigabytes
 
 
-class Replicas:
+class RankingThreads:
     """Stands in for a model that is about to learn `n_messages`, and ranks on up to `threads`."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Replicas:
         # A classifier of the user's may not be fit to copy, and Python's own work cannot be shared.
         is_ours = isinstance(model.classifier, NeuralClassifier | None)
         count = (
-            min(threads, _MOST_REPLICAS, fitting) if is_ours and model.inspect().is_compiled else 1
+            min(threads, _MOST_THREADS, fitting) if is_ours and model.inspect().is_compiled else 1
         )
         self._watcher = watcher
         # Scores are far quicker in whole batches, so a model that has to give them does not rank.
