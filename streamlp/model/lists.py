@@ -19,6 +19,7 @@ from streamlp.utils.table import Table, column
 _ALL_SCORED = 2048  # if `among` or the cap leaves so few destinations, none is passed over
 _BATCH_ROWS = 2**18  # pairs scored at a time
 _ROWS_PER_PLACE = 20  # roughly, in a shortlist
+_FILLERS = 256
 _RESERVE = 8  # under a cap, so many times k are kept ready for each list
 _NOBODY = np.empty(0, np.int32)
 
@@ -102,6 +103,7 @@ class _Request:
         self._among = None if among is None else np.unique(self._known(_ids(among=among)))
         self._barred_for: dict[int, Array] = {}
         self.is_closed = np.zeros(len(self._graph.nodes), np.bool_)  # to every sender
+        self._active: Array | None = None
         self._n_closed = 0  # by `exclude` or the cap
         if (headings := checks.headings(exclude)) is not None:
             self._bar_pairs(names, exclude, headings)
@@ -153,15 +155,25 @@ class _Request:
         barred = np.concatenate([taken, self._barred_for.get(position, _NOBODY)])
         if few_open is not None:
             return self._open(few_open, np.append(barred, self._never_for(sender)))
-        wanted = depth
-        while True:
+        usual = 0
+        for wanted in (depth, 4 * depth):
             listed = self._recommender.shortlist(sender, wanted)
-            nodes = self._open(listed, barred)
-            # A shortlist is made for its best `wanted`, of which only a share is left.
-            is_enough = len(nodes) >= depth and 2 * wanted * len(nodes) >= depth * len(listed)
-            if is_enough or len(listed) < wanted:
+            nodes, usual = self._open(listed, barred), usual or len(listed)
+            # The best need others to be picked from: at least half as many as if none were barred.
+            if len(nodes) >= max(depth, usual // 2) or len(listed) < wanted:
                 return nodes
-            wanted *= 4
+        barred = np.append(barred, self._never_for(sender))
+        active = self._most_active(depth + _FILLERS + len(barred))
+        return np.union1d(nodes, self._open(active, barred))
+
+    def _most_active(self, count: int) -> Array:
+        """So many open destinations, the last active first: for when a shortlist has too few."""
+        if self._active is None:
+            nodes = all_destinations(self._graph)
+            self._active = nodes[np.argsort(-self._graph.nodes["queued"][nodes], kind="stable")]
+        if np.count_nonzero(~self.is_closed[self._active[: 2 * count]]) < count:
+            self._active = self._open(self._active, _NOBODY)
+        return self._open(self._active[: 2 * count], _NOBODY)[:count]
 
     def _open(self, nodes: Array, barred: Array) -> Array:
         """Closing the barred nodes for a moment is many times faster than searching them."""

@@ -56,6 +56,15 @@ def test_there_are_k_answers_whenever_k_are_legal(model, new_only):
     assert len(rest) == 10 and rest.items() <= dict(everyone[150:]).items()
 
 
+def test_active_nodes_fill_up_a_shortlist_that_is_all_barred(model, monkeypatch):
+    monkeypatch.setattr(lists, "_ALL_SCORED", 0)
+    src = model.inspect().name(0)
+    rest = dict(legal(model, src, new_only=True)[-12:])
+    among = [*rest] if model.bipartite else [*rest, src]
+    found = dict(model.recommend(src, 10, new_only=True, among=among))
+    assert sorted(found.values()) == sorted(rest.values())[2:] and found.items() < rest.items()
+
+
 def test_a_cap_holds_and_lists_stay_full(model):
     free, capped = (model.recommend_many(k=2, exposure=cap) for cap in (None, 6))
     assert max(Counter(free["dst"].tolist()).values()) > 6
