@@ -15,6 +15,7 @@ from streamlp.evaluation.published.dyglib import dyglib
 from streamlp.evaluation.published.tgb import tgb
 from streamlp.evaluation.results import Evaluation
 from streamlp.evaluation.segments import rank_in_segments
+from streamlp.evaluation.who_else import who_else
 from streamlp.horizon import HorizonPredictor
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.io.reading import MessageLog, read_log
@@ -60,6 +61,11 @@ def _next(request: Request) -> Evaluation:
     return summarise(ranks, chosen)
 
 
+def _who_else(request: Request) -> Evaluation:
+    model, log, part, frozen, seed, budget, _, watcher, *_ = request
+    return who_else(model, log, part, frozen, seed, budget, watcher)
+
+
 def _published(name: str, request: Request) -> Evaluation:
     benchmark = Benchmark(request.log.messages(), request.part, request.seed)
     return PUBLISHED[name](request.model, benchmark, request.frozen, request.watcher)
@@ -82,6 +88,13 @@ PROTOCOLS = {
         criteria=("mrr", "hits_at_10", "new_link_mrr", "auc", "ap"),
         headlines=("mrr", "hits_at_10", "new_link_mrr", "auc"),
         rivals=_EDGEBANK,
+    ),
+    "who-else": Protocol(
+        _who_else,
+        criteria=("mrr", "hits_at_1", "hits_at_3", "wrong_found"),
+        headlines=("mrr", "hits_at_1", "hits_at_3", "wrong_found"),
+        rivals="Co-recipients counts who has lately shared the sender's group messages with the "
+        "typed recipients. Next message is the model without them.",
     ),
     "horizon": Protocol(
         partial(_forecasts, judge_links),
@@ -143,10 +156,10 @@ def evaluate(
     the samples. `protocol` is "next" by default, and "horizon" for a `HorizonPredictor`.
     `frozen` stops the classifier's learning: under "dyglib" and "tgb", where it is the default, at
     70% of the stream, and otherwise where the part begins. `budget` is the ranking work that "next"
-    may spend on the part, in millions of candidates. `horizon` is how far "horizon", "in-touch"
-    and "new-contacts" look ahead: a `HorizonPredictor`'s own, or else 7, 7 and 14 days. With a
-    `mapper`, which works as `map` does, "next" shares out its ranking as so many time `segments`,
-    with the same result.
+    or "who-else" may spend on the part, in millions of candidates. `horizon` is how far "horizon",
+    "in-touch" and "new-contacts" look ahead: a `HorizonPredictor`'s own, or else 7, 7 and 14 days.
+    With a `mapper`, which works as `map` does, "next" shares out its ranking as so many time
+    `segments`, with the same result.
 
     >>> from streamlp.simulation import simulate
     >>> result = evaluate(simulate(3000))

@@ -18,6 +18,7 @@ _TITLES = {
     "recent_contact": "Recent contact",
     "popularity": "Popularity",
     "adamic_adar": "Adamic-Adar",
+    "co_recipients": "Co-recipients",
     "mrr": "MRR",
     "new_link_mrr": "New-link MRR",
     "repeat_mrr": "Repeat-link MRR",

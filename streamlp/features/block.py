@@ -6,6 +6,7 @@ import numpy as np
 
 from streamlp.compiled import Array, aligned_zeros, inline, record
 from streamlp.compiled.references import by_reference
+from streamlp.graph.mailings import Copies
 
 # What a group of rows is for.
 LEARN = 0  # a real message's row, then its negatives
@@ -49,10 +50,11 @@ class Block(NamedTuple):
 
 @by_reference
 class Blocks(NamedTuple):
-    """For the model of where a message goes, and for that of who sends next."""
+    """For the model of where a message goes, for that of who sends next, and for that of groups."""
 
     destinations: Block
     senders: Block
+    copies: Copies
 
 
 @by_reference

@@ -18,11 +18,13 @@ from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
 from streamlp.features.context import empty_context
 from streamlp.features.normalising import SAMPLE_ROOM
 from streamlp.features.selection import FeatureSet
+from streamlp.graph.mailings import empty_copies, take_copies
 from streamlp.graph.pruning import pruned, renumbering
 from streamlp.graph.rewinding import rewind
 from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.graph.storage import grown, with_room
 from streamlp.graph.update import messages_per_day
+from streamlp.groups import GroupModel, warm_up
 from streamlp.model import loop
 from streamlp.model.loop import (
     AS_LOGARITHM,
@@ -58,6 +60,8 @@ class Engine:
         self.regression = np.zeros(1, REGRESSION)
         seed = int(graph.totals["seed"][0])
         self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
+        self.groups: GroupModel | None = None  # until the first group message
+        warm_up()  # so that a service does not stall at that message
         progress = np.zeros(1, loop.PROGRESS)
         progress["pauses"] = features.reads_graph
         context = empty_context(len(graph.nodes))
@@ -93,6 +97,9 @@ class Engine:
             state = state._replace(waiting=grown(self.waiting, min(2 * waiting, loop.MOST_WAITING)))
         self.state = state
 
+    def new_group_model(self) -> GroupModel:
+        return GroupModel(*self.graph.totals[["seed", "bipartite"]].item())
+
     def close_timestamp(self) -> None:
         if len(self.waiting):
             self.run(np.empty(0, MESSAGE), CLOSE)
@@ -107,6 +114,7 @@ class Engine:
         for end in ("src", "dst"):
             waiting[end] = renumbering(nodes)[waiting[end]]
         graph = pruned(self.graph, nodes, pairs)
+        self.groups = self.groups and self.groups.among(nodes)
         self.state = self.state._replace(progress=progress)
         self.restore(graph, waiting)
 
@@ -115,6 +123,8 @@ class Engine:
         self.waiting["time"] = np.minimum(self.waiting["time"], time)
         if self.graph.totals["last"][0] > time:
             rewind(self.graph, time)
+            if self.groups:
+                self.groups.rewind(time)
 
     def freeze(self) -> None:
         progress = self.state.progress
@@ -182,8 +192,15 @@ class Engine:
             blocks = next(free_blocks)
             part_of_job = job if stop == len(messages) else job & ~CLOSE
             position = advance(self.state, messages[:stop], position, part_of_job, blocks)
+            if blocks.copies.count[0]:
+                self._learn_groups(take_copies(blocks.copies))
             destinations = self.features.select(self.graph, take_rows(blocks.destinations))
             yield destinations, take_rows(blocks.senders)
+
+    def _learn_groups(self, copies: Array) -> None:
+        groups = self.groups or self.new_group_model()
+        groups.learn(copies, len(self.graph.nodes))
+        self.groups = groups if groups.seen else None
 
     def _classify(self, both: BothRows, job: int, answers: Answers) -> None:
         classifiers = (self.classifier, self.sender_classifier)
@@ -214,7 +231,8 @@ def _spare_or_new_blocks() -> Blocks:
     try:
         return _spare_blocks.pop()
     except IndexError:
-        return Blocks(empty_block(ROW, _BLOCK_ROWS), empty_block(NODE_ROW, _BLOCK_ROWS))
+        copies = empty_copies(loop.MOST_WAITING + _CHUNK)  # all that one `advance` can apply
+        return Blocks(empty_block(ROW, _BLOCK_ROWS), empty_block(NODE_ROW, _BLOCK_ROWS), copies)
 
 
 def numbered(src: Any, dst: Any, time: Any, weight: Any = 1.0) -> Array:

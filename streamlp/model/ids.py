@@ -24,6 +24,14 @@ def text_of(id: Id) -> str:
     return text
 
 
+def distinct(ids: Iterable[Id]) -> list[Id]:
+    """Each id once, in its first spelling."""
+    first: dict[str, Id] = {}
+    for id in ids:
+        first.setdefault(text_of(id), id)
+    return list(first.values())
+
+
 def _plain(id: Id) -> Id:
     """NumPy's and Arrow's scalars as Python's own, as a whole column of them would give."""
     if type(id) is tuple:

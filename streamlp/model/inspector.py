@@ -8,6 +8,7 @@ from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import NONE, Graph
 from streamlp.measures import Measures
 from streamlp.measures.rivals import rival_scores
+from streamlp.model.alongside import further_scores
 from streamlp.model.engine import Engine, numbered
 from streamlp.model.ids import Id, Ids, Side
 from streamlp.model.loop import AS_LOGARITHM, DESCRIBE, NORMALISE
@@ -68,6 +69,10 @@ class Inspector:
         """
         nodes, job = all_destinations(self.graph), DESCRIBE | NORMALISE | AS_LOGARITHM
         return nodes, self._engine.answer(numbered(sender, nodes, time), job)
+
+    def further_scores(self, sender: int, typed: Array, time: float, nodes: Array) -> Array:
+        """Scores alongside the distinct nodes `typed`. Any earlier timestamp must be closed."""
+        return further_scores(self._engine, sender, typed, time, nodes)
 
     def measure(self, measures: Measures, queries: Array) -> Array:
         """Values as [measure, query]."""

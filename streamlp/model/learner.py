@@ -307,6 +307,8 @@ class Learner(Lockable):
         self.close_timestamp()
         since = time - self._retention_seconds
         self._prune(*active_since(self._engine.graph, len(self.ids), since))
+        if self._engine.groups:
+            self._engine.groups.drop_before(since)
         self._next_expiry = self._expiry_after(time)
 
     def _expiry_after(self, time: float) -> float:
@@ -320,8 +322,9 @@ class Learner(Lockable):
         engine = copy.copy(self._caught_up())
         engine.prune(nodes, pairs)
         ids, functions = self.ids.keeping(nodes), self._engine.features.functions
+        changed = engine.state, engine.groups, ids, ids.names
         # All at once, so that an interruption leaves them in step.
-        self._engine.state, self.ids, functions.ids = engine.state, ids, ids.names
+        self._engine.state, self._engine.groups, self.ids, functions.ids = changed
 
     def _use_ids(self, ids: Ids) -> None:
         self.ids, self._engine.features.functions.ids = ids, ids.names

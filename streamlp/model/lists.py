@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from streamlp.compiled import Array
 from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import NONE
-from streamlp.model.ids import Id, text_of
+from streamlp.model.ids import Id, distinct, text_of
 from streamlp.model.inspector import Inspector
 from streamlp.stream import checks
 from streamlp.utils.table import Table, column
@@ -41,6 +41,7 @@ class Recommender(NamedTuple):
         score: The scores of pairs, given their senders and nodes. A sender's pairs are adjacent.
         new_only: Leave out each sender's contacts.
         shortlists: `shortlist` for an array of senders, if that is faster: sizes, and all nodes.
+        typed: Ids that no list may hold, since the message has them already.
     """
 
     view: Inspector
@@ -48,13 +49,15 @@ class Recommender(NamedTuple):
     score: Callable[[Array, Array], Array]
     new_only: bool = False
     shortlists: Callable[[Array, int], tuple[Array, Array]] | None = None
+    typed: Sequence[Id] = ()
 
     def one(
         self, src: Id, k: int, among: Any = None, exclude: Any = None
     ) -> list[tuple[Id, float]]:
         """The best `k` with their scores, or all that are allowed if they are fewer."""
         check_count(k, "k")
-        if among is None and exclude is None:  # a request's upkeep would show at this speed
+        # A request's upkeep would show at this speed.
+        if among is None and exclude is None and not self.typed:
             nodes = self.shortlist(sender := self.view.number(src), k)
             ranked = _best(nodes, self.score(np.full(len(nodes), sender), nodes), k)
         else:
@@ -71,7 +74,7 @@ class Recommender(NamedTuple):
         `exposure` is the most lists that one destination may be in.
         """
         check_count(k, "k")
-        names = self._senders() if src is None else _distinct(_ids(src=src))
+        names = self._senders() if src is None else distinct(_ids(src=src))
         request = _Request(self, names, among, exclude)
         if exposure is None:
             lists = list(request.ranked(range(len(names)), k))
@@ -105,6 +108,8 @@ class _Request:
         self.is_closed = np.zeros(len(self._graph.nodes), np.bool_)  # to every sender
         self._active: Array | None = None
         self._n_closed = 0  # by `exclude` or the cap
+        if recommender.typed:
+            self.close(self._known(list(recommender.typed)))
         if (headings := checks.headings(exclude)) is not None:
             self._bar_pairs(names, exclude, headings)
         elif exclude is not None:
@@ -273,13 +278,6 @@ def _best_first(scores: dict[int, float]) -> Ranked:
 
 def _ids(**named: Any) -> list[Id]:
     return checks.id_list(*checks.columns(**named))
-
-
-def _distinct(ids: list[Id]) -> list[Id]:
-    first: dict[str, Id] = {}
-    for id in ids:
-        first.setdefault(text_of(id), id)
-    return list(first.values())
 
 
 def check_count(count: Any, name: str, least: int = 0) -> None:

@@ -117,6 +117,6 @@ def _close(state: LoopState, blocks: Blocks) -> bool:
     for position in range(progress.waiting):
         apply(state.graph, state.waiting[position])
     for position in range(progress.waiting):
-        note_mailing(state.graph, state.waiting[position])
+        note_mailing(state.graph, state.waiting[position], position < progress.built, blocks.copies)
     progress.waiting = progress.built = progress.owed = 0
     return True

@@ -16,6 +16,7 @@ from streamlp.graph.schema import MESSAGE
 from streamlp.graph.storage import empty_graph
 from streamlp.measures import Measures, Names
 from streamlp.model import saving
+from streamlp.model.alongside import Alongside, each_against_the_others, typed_ids
 from streamlp.model.engine import Engine, numbered
 from streamlp.model.explanation import Explanation, explain, feature_importance
 from streamlp.model.ids import Id, Ids, check_ids, text_of
@@ -99,13 +100,33 @@ class LinkPredictor(Learner, Estimator):
         chosen = make_classifier(classifier, self.seed, feature_set.features)
         super().__init__(Engine(graph, feature_set, chosen), Ids(self.bipartite), retention)
 
-    def score_one(self, src: Id, dst: Id, time: Time | None = None) -> float:
-        """The probability that it goes to `dst`, given that `src` sends a message at `time`."""
+    def score_one(self, src: Id, dst: Id, time: Time | None = None, alongside: Any = None) -> float:
+        """The probability that it goes to `dst`, given that `src` sends a message at `time`.
+
+        `alongside` lists recipients that it has already. The score is then that of a further one.
+        """
+        if alongside is not None:
+            return self.score_many(
+                [src], [dst], None if time is None else seconds(time), alongside
+            ).item()
         return self._ask_one(src, dst, time, _SCORE)
 
-    def score_many(self, src: Any, dst: Any, time: Any = None) -> Array:
-        """`score_one` for sequences or arrays; scalars are repeated."""
+    def score_many(self, src: Any, dst: Any, time: Any = None, alongside: Any = None) -> Array:
+        """`score_one` for sequences or arrays; scalars are repeated, and so is all `alongside`."""
+        if typed := typed_ids(alongside):
+            return self._ask_alongside(src, dst, time, typed)
         return self._ask(src, dst, time, _SCORE)
+
+    @locked
+    def check_recipients(self, src: Id, recipients: Any, time: Time | None = None) -> Table:
+        """Each recipient's score alongside the others, least likely first, as a table: dst, score.
+
+        A copy to the sender is left out.
+        """
+        sender, typed = self.ids.number(src), typed_ids(recipients, "recipients")
+        typed = [id for id in typed if self.bipartite or text_of(id) != text_of(src)]
+        time = self.moment(time)
+        return each_against_the_others(self._caught_up(), self.ids, sender, typed, time)
 
     def rate_one(self, src: Id, dst: Id, time: Time | None = None) -> float:
         """The expected number of messages a day from `src` to `dst`, at `time`."""
@@ -124,13 +145,15 @@ class LinkPredictor(Learner, Estimator):
         new_only: bool = False,
         among: Any = None,
         exclude: Any = None,
+        alongside: Any = None,
     ) -> list[tuple[Id, float]]:
         """The `k` likeliest destinations of a message from `src`, best first, with their scores.
 
         `time=None` means just after the newest message. `new_only` leaves out existing contacts.
         Only known ids are recommended: those `among` the ids given, but for the ids to `exclude`.
+        With the recipients that it has already as `alongside`, they are the likeliest further ones.
         """
-        return self._recommender(time, new_only).one(src, k, among, exclude)
+        return self._recommender(time, new_only, alongside).one(src, k, among, exclude)
 
     @locked
     def recommend_many(
@@ -142,13 +165,14 @@ class LinkPredictor(Learner, Estimator):
         among: Any = None,
         exclude: Any = None,
         exposure: int | None = None,
+        alongside: Any = None,
     ) -> Table:
         """`recommend` for these senders, or for all, as a table: src, rank, dst, score.
 
         `exclude` may also be a table of src and dst. `exposure` is the most lists that one
         destination may be in: it stays in those where its score is highest.
         """
-        return self._recommender(time, new_only).many(src, k, among, exclude, exposure)
+        return self._recommender(time, new_only, alongside).many(src, k, among, exclude, exposure)
 
     @locked
     def features_many(self, src: Any, dst: Any, time: Any = None) -> Table:
@@ -190,11 +214,17 @@ class LinkPredictor(Learner, Estimator):
         return dict(zip(chosen.names, values, strict=True))
 
     @locked
-    def explain(self, src: Id, dst: Id, time: Time | None = None) -> Explanation:
+    def explain(
+        self, src: Id, dst: Id, time: Time | None = None, alongside: Any = None
+    ) -> Explanation:
         """The score of a pair, what drove it in plain words, and the contacts in common."""
         check_ids((src, dst))
-        time = self.moment(time)
-        return explain(self._caught_up(), self.ids, src, dst, time, self.score_one(src, dst, time))
+        typed, time = typed_ids(alongside), self.moment(time)
+        why = explain(self._caught_up(), self.ids, src, dst, time, self.score_one(src, dst, time))
+        if not typed:
+            return why
+        score = self.score_one(src, dst, time, typed)
+        return Alongside(self._engine, self.ids, typed).explained(why, src, dst, time, score)
 
     @locked
     def feature_importance(self) -> dict[str, float]:
@@ -276,16 +306,36 @@ class LinkPredictor(Learner, Estimator):
         for part in self._before_and_after_closing(queries):
             yield order[part], queries[part]
 
-    def _recommender(self, time: Time | None, new_only: bool) -> Recommender:
+    def _recommender(self, time: Time | None, new_only: bool, alongside: Any) -> Recommender:
+        typed = typed_ids(alongside)
         now, view, engine = self.moment(time), self.inspect(), self._engine
         of_many = partial(shortlists, engine.graph, engine.state.context, new_only=new_only)
-        return Recommender(
+        plain = Recommender(
             view,
             shortlist=lambda sender, count: of_many(np.array([sender], np.int32), count)[1],
             score=lambda src, dst: engine.answer(numbered(src, dst, now), _SCORE),
             new_only=new_only,
             shortlists=of_many,
         )
+        if not typed:
+            return plain
+        given = Alongside(engine, self.ids, typed)
+        return Recommender(
+            view,
+            shortlist=given.widened(plain.shortlist, now, new_only),
+            score=lambda src, dst: given.scores(numbered(src, dst, now)),
+            new_only=new_only,
+            typed=typed,
+        )
+
+    @locked
+    def _ask_alongside(self, src: Any, dst: Any, time: Any, typed: list[Id]) -> Array:
+        dst = dst if checks.is_scalar(dst) else checks.columns(dst=dst)[0]  # it is read twice
+        queries = self.queries(src, dst, time)
+        given, answers = Alongside(self._caught_up(), self.ids, typed), np.empty(len(queries))
+        for rows, asked in self._in_turns(queries):
+            answers[rows] = given.scores(asked) * asked["weight"]
+        return answers * given.may_follow(checks.id_list(*checks.columns(dst=dst)))
 
     @locked
     def _ask_one(self, src: Id, dst: Id, time: Time | None, job: int) -> float:

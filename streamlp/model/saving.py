@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 from streamlp import snapshot
 from streamlp.classifiers import NeuralClassifier, rewrapped, unwrapped
+from streamlp.compiled import Array
 from streamlp.features.functions import name_of
 from streamlp.features.scaling import Feature, Scale
 from streamlp.features.selection import FeatureChoice, listed
@@ -65,6 +66,9 @@ def contents_of(model: Learner, settings: dict[str, Any], notes: dict[str, Any])
         "next_expiry": repr(float(model._next_expiry)),
         "notes": notes,
     }
+    if engine.groups:
+        arrays |= {f"groups/{name}": array for name, array in engine.groups.arrays().items()}
+        header["groups"] = {name: one.scale for name, one in engine.groups.network.features.items()}
     return Contents(header, list(map(_literal, model.ids.names)), arrays, pickled)
 
 
@@ -92,12 +96,21 @@ def from_contents(
     engine.features.features = scaled_as(scales, engine.features.features)
     for role, network in _networks(engine).items():
         if role in header["features"]:
-            stored = {name.removeprefix(f"{role}/"): array for name, array in arrays.items()}
+            stored = _folder(arrays, role)
             network.restore(scaled_as(scales, network.features), stored, header["features"][role])
+    if "groups" in header:
+        engine.groups, stored = engine.new_group_model(), _folder(arrays, "groups")
+        engine.groups.restore(stored, len(ids))
+        network = engine.groups.network
+        network.restore(scaled_as(header["groups"], network.features), stored, [*header["groups"]])
     if trained is not None:
         engine.use(rewrapped(trained, engine.features.features))
         model.classifier = header["settings"]["classifier"] or trained
     return model
+
+
+def _folder(arrays: dict[str, Array], role: str) -> dict[str, Array]:
+    return {name.split("/")[1]: one for name, one in arrays.items() if name.startswith(f"{role}/")}
 
 
 def _networks(engine: Engine) -> dict[str, NeuralClassifier]:
@@ -150,9 +163,11 @@ def unpickled_classifier(pickled: bytes, path: FilePath, allow_pickle: bool) -> 
 
 
 def scaled_as(scales: dict[str, Any], features: Mapping[str, Feature]) -> dict[str, Feature]:
+    """Those with today's scale stay the objects that all models share."""
+    stored = {name: Scale(*scales.get(name, one.scale)) for name, one in features.items()}
     return {
-        name: feature._replace(scale=Scale(*scales.get(name, feature.scale)))
-        for name, feature in features.items()
+        name: one if one.scale == stored[name] else one._replace(scale=stored[name])
+        for name, one in features.items()
     }
 
 

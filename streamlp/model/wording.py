@@ -5,6 +5,7 @@ A sentence is about the destination: "wrote to the sender 4 minutes ago".
 
 from collections.abc import Callable, Mapping
 
+from streamlp.compiled import Array
 from streamlp.graph.update import LONG_AGO
 from streamlp.stream.times import DAY, HOUR, YEAR
 from streamlp.utils.formatting import counted
@@ -41,6 +42,17 @@ def sentence(topic: str, values: Values) -> str:
     if topic == "in_age" and values[topic] < values.get("out_age", LONG_AGO) < LONG_AGO:
         return f"replied {ago(values[topic])}"
     return _SENTENCES[topic](values[topic])
+
+
+def company_sentence(rows: Array) -> str:
+    """From the destination's row of `groups.rows`, if it has one."""
+    if len(rows) and rows["last_age"][0] < LONG_AGO:
+        if rows["completes"][0]:
+            return f"completed just this group {ago(rows['best_age'][0])}"
+        return f"shared a message with the sender and a typed recipient {ago(rows['last_age'][0])}"
+    if len(rows) and rows["typed_share"][0]:
+        return "has shared group messages with a typed recipient, but without the sender"
+    return "has shared no recent group message with the typed recipients"
 
 
 def ago(seconds: float) -> str:

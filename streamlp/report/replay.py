@@ -25,6 +25,7 @@ _MEANINGS = {
     "hits_at_3": "Ranked in the top 3",
     "hits_at_10": "Ranked in the top 10",
     "new_link_mrr": "For first contacts",
+    "wrong_found": "A wrong recipient scored lowest",
     "recall_at_10": "New contacts foreseen",
     "precision_at_10": "Suggestions that came true",
     "hit_rate_at_10": "Lists with one that did",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from streamlp.cli.options.groups import option_group
 from streamlp.cli.options.shared import in_panel
 
-Protocol = Literal["next", "horizon", "new-contacts", "in-touch", "dyglib", "tgb"]
+Protocol = Literal["next", "who-else", "horizon", "new-contacts", "in-touch", "dyglib", "tgb"]
 Part = Literal["test", "validation"]
 in_evaluation = partial(in_panel, "Evaluation")
 
@@ -36,7 +36,8 @@ def scoring_options(
     budget: Annotated[
         float | None,
         in_evaluation(
-            "Candidates that next may score before it ranks only a sample; inf ranks everything.",
+            "Candidates that next or who-else may score before it ranks only a sample; inf ranks "
+            "everything.",
             metavar="MILLIONS",
             show_default="200",
         ),
@@ -45,8 +46,8 @@ def scoring_options(
     """Keywords for `evaluate`."""
     options: dict[str, Any] = {"protocol": protocol, "part": part, "frozen": frozen}
     if budget is not None:
-        if protocol != "next":
-            raise ValueError(f"--budget is for --protocol next, not {protocol}")
+        if protocol not in ("next", "who-else"):
+            raise ValueError(f"--budget is for --protocol next or who-else, not {protocol}")
         if not budget > 0:
             raise ValueError(f"--budget must be a positive number of millions, not {budget}")
         options["budget"] = budget

@@ -19,6 +19,10 @@ def recommend(
     ] = None,
     top: Annotated[int, Option("--top", "-k", min=1, help="How many destinations.")] = 10,
     new_only: Annotated[bool, Option("--new-only", help="Leave out existing contacts.")] = False,
+    alongside: Annotated[
+        list[str] | None,
+        Option(help="A recipient that the message has already; repeat it for more.", metavar="ID"),
+    ] = None,
     among: Annotated[Path | None, _listed("Recommend only these ids, one a line.")] = None,
     exclude: Annotated[
         Path | None, _listed("Leave out these ids, one a line, or a table's pairs of src and dst.")
@@ -52,7 +56,8 @@ def recommend(
         among=among and lists.read_ids(model, among),
         exclude=exclude and lists.read_exclusions(model, exclude),
         exposure=exposure,
+        alongside=alongside and lists.noting_unknown(model, alongside, "--alongside"),
     )
     if is_table or not senders:
         return lists.write_lists(table, output)
-    lists.print_list(model, senders[0], table, as_json)
+    lists.print_list(model, senders[0], table, alongside, as_json)

@@ -44,8 +44,7 @@ def read_ids(model: LinkPredictor, path: Path) -> list[str]:
         ids = [line for line in path.read_text("utf-8-sig").split("\n") if line.strip()]
     except UnicodeDecodeError:
         raise ValueError(f"{path} must be UTF-8 text, with one id a line") from None
-    _note_unknown(model, ids, path)
-    return ids
+    return noting_unknown(model, ids, path)
 
 
 def read_exclusions(model: LinkPredictor, path: Path) -> list[str] | dict[str, list[str]]:
@@ -53,18 +52,19 @@ def read_exclusions(model: LinkPredictor, path: Path) -> list[str] | dict[str, l
     pairs = read_texts(path, ("src", "dst"))
     if pairs is None:
         return read_ids(model, path)
-    _note_unknown(model, pairs["dst"], path)
+    noting_unknown(model, pairs["dst"], path)
     return pairs
 
 
-def _note_unknown(model: LinkPredictor, ids: list[str], path: Path) -> None:
+def noting_unknown(model: LinkPredictor, ids: list[str], source: Path | str) -> list[str]:
     distinct = list(dict.fromkeys(ids))
     if unknown := [id for id in distinct if not model.knows(id, side="dst")]:
         print(
-            f"{path}: {len(unknown):,} of {counted(len(distinct), 'id')} not in the snapshot, "
+            f"{source}: {len(unknown):,} of {counted(len(distinct), 'id')} not in the snapshot, "
             f"such as {unknown[0][:80]!r}.",
             file=sys.stderr,
         )
+    return ids
 
 
 def write_lists(lists: Table, path: Path | None) -> None:
@@ -76,13 +76,15 @@ def write_lists(lists: Table, path: Path | None) -> None:
         print(f"Wrote {count} to {path}", file=sys.stderr)
 
 
-def print_list(model: LinkPredictor, sender: str, listed: Table, as_json: bool) -> None:
+def print_list(
+    model: LinkPredictor, sender: str, listed: Table, alongside: list[str] | None, as_json: bool
+) -> None:
+    def reasons(dst: Any) -> list[str]:
+        why = model.explain(sender, dst, alongside=alongside)
+        return [reason.text for reason in why.reasons if reason.effect > 0][:3]
+
     found: list[dict[str, Any]] = [
-        {
-            "id": str(id_),
-            "probability": probability,
-            "reasons": [r.text for r in model.explain(sender, id_).reasons if r.effect > 0][:3],
-        }
+        {"id": str(id_), "probability": probability, "reasons": reasons(id_)}
         for _, _, id_, probability in listed.rows()
     ]
     if as_json:
