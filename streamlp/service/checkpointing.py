@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 _REDO_SECONDS = 5.0
 # ... unless that would spend more than this share of the time on saving.
 _SAVING_SHARE = 0.1
-_YIELD_SECONDS = 0.01  # the longest that one snapshot waits for the learner to pause
+# A snapshot waits for the learner to pause, at most so many times as long as the last one took.
+_YIELDING, _LONGEST_YIELD_SECONDS = 3, 0.2
 _TIDY_SECONDS = 1.0
 _TRIM_TIMEOUT_MS = 5000
 
@@ -61,6 +62,7 @@ class Checkpointer:
         self._answers: list[Answer] = []  # due after the checkpoint that is being written,
         self._later_answers: list[Answer] = []  # and after the next
         self._saved, self._saving_seconds = -math.inf, 0.0
+        self._resumed = 0.0  # when the writer last stopped waiting for the learner
         self._trimmed = 0
         self._tidying = Throttle(_TIDY_SECONDS)
 
@@ -127,19 +129,20 @@ class Checkpointer:
         self._writer.start(self._write, cut)
 
     def _write(self, cut: Cut) -> None:
-        began, self._saving_seconds = time.monotonic(), 0.0
+        self._resumed, self._saving_seconds = time.monotonic(), 0.0
         self._folder.write(cut, between_graphs=self._pause)
         self._context.state.drop_amended(cut.checkpoint.snapshots)
         self._saved = time.monotonic()
-        self._saving_seconds += self._saved - began
+        self._saving_seconds += self._saved - self._resumed
         self._trim()
 
     def _pause(self) -> None:
         if self._is_closing:
             raise CancelledError
-        began = time.monotonic()
-        self._not_learning.wait(_YIELD_SECONDS)
-        self._saving_seconds -= time.monotonic() - began
+        worked = time.monotonic() - self._resumed
+        self._saving_seconds += worked
+        self._not_learning.wait(min(_YIELDING * worked, _LONGEST_YIELD_SECONDS))
+        self._resumed = time.monotonic()
 
     def _finish(self) -> None:
         self._writer.wait()
