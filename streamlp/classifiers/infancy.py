@@ -36,8 +36,20 @@ class Infancy:
         consume(network := untrained(), rows)
         return network
 
+    def defer(self, rows: FeatureRows) -> bool:
+        """Whether the rows could just be noted: they want no logits, and no network is at hand."""
+        return self not in _built and (rows.groups["kind"] == LEARN).all() and self._note(rows)
+
     def keep(self, network: Network, rows: FeatureRows) -> bool:
         """Notes what the network has just consumed. False if it has outgrown its infancy."""
+        if not self._note(rows):
+            return False
+        _built[self] = network
+        if len(_built) > _MOST_BUILT:
+            _built.popitem(last=False)
+        return True
+
+    def _note(self, rows: FeatureRows) -> bool:
         is_learned, sizes = rows.groups["kind"] == LEARN, rows.groups["stop"] - rows.groups["start"]
         if is_learned.any():
             [picked] = is_learned.repeat(sizes).nonzero()
@@ -48,9 +60,6 @@ class Infancy:
                 np.concatenate([self.densities, rows.candidates["density"][picked]]),
                 np.concatenate([self.values, rows.values[picked]]),
             )
-        _built[self] = network
-        if len(_built) > _MOST_BUILT:
-            _built.popitem(last=False)
         return True
 
     def arrays(self) -> dict[str, Array]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from streamlp.classifiers.infancy import Infancy
 from streamlp.classifiers.network import BATCH_ROWS, EXAMPLE, TILE_ROWS, Network
 from streamlp.compiled import Array, aligned_zeros
 from streamlp.features.block import FeatureRows, rows_to_score
-from streamlp.features.scaling import Feature, scaling_of
+from streamlp.features.scaling import Feature, Scaling, scaling_of
 from streamlp.utils.estimator import Estimator
 from streamlp.utils.locking import Lockable, locked
 
@@ -65,17 +65,11 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         return trained
 
     def _untrained(self) -> Network:
-        features = self.features
-        width, random = len(features), np.random.default_rng(self.seed % 2**64)
-        weights = random.normal(0, width**-0.5, (width + 2, self.hidden)).astype(np.float32)
-        # Only the linear unit speaks at first, and what it says is the priors.
-        weights[:, 0] = [*(feature.prior for feature in features.values()), 0, 1]
-        weights[-1, 1:] *= 0.1
-        floors = np.zeros(self.hidden, np.float32)
-        floors[0] = -np.inf
+        width = len(self.features)
+        weights, floors, scaling = _start(tuple(self.features.values()), self.hidden, self.seed)
         return Network(
             descent=start_descent(weights, self.learning_rate),
-            scaling=scaling_of(features),
+            scaling=scaling,
             floors=floors,
             filled=np.zeros(1, np.int64),
             examples=np.zeros(BATCH_ROWS, EXAMPLE),
@@ -87,6 +81,8 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
     def consume(self, rows: FeatureRows) -> Array:
         if not self._infancy:
             return network.consume(self.network, rows)
+        if self._infancy.defer(rows):
+            return np.empty(len(rows.values), np.float32)
         infant = self._infancy.network(self._untrained)
         logits = network.consume(infant, rows)
         if not self._infancy.keep(infant, rows):
@@ -182,6 +178,19 @@ class NeuralClassifier(Lockable, Estimator, base.Classifier):
         network.batch[:rows, :-1] = 0
         network.batch[:rows, ours] = arrays["batch"][:rows, theirs]
         network.examples[:rows] = require_fields(arrays["examples"][:rows], EXAMPLE)
+
+
+@lru_cache(16)  # many tiny graphs start from the same, and start again and again
+def _start(features: tuple[Feature, ...], hidden: int, seed: int) -> tuple[Array, Array, Scaling]:
+    """The first weights, the floors and the scaling, none of which may be written to."""
+    width, random = len(features), np.random.default_rng(seed % 2**64)
+    weights = random.normal(0, width**-0.5, (width + 2, hidden)).astype(np.float32)
+    # Only the linear unit speaks at first, and what it says is the priors.
+    weights[:, 0] = [*(feature.prior for feature in features), 0, 1]
+    weights[-1, 1:] *= 0.1
+    floors = np.zeros(hidden, np.float32)
+    floors[0] = -np.inf
+    return weights, floors, scaling_of(dict(zip(map(str, range(width)), features, strict=True)))
 
 
 def _whole_groups(sizes: Array) -> int:

@@ -30,7 +30,7 @@ def replay_live(
     graph = LiveGraph(model, budget)
     replay = LiveReplay(graph, start.name + (f" at {speed:,g}×" if speed else ""), outputs.save)
     process.show_logs()
-    warm_up()
+    warm_up(model.features)
     stopping = process.stop_on_signals()
     with serving(replay, access):
         replay.run(paced(log.batches(), speed, stopping), stopping)

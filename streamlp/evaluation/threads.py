@@ -13,15 +13,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from streamlp.classifiers import NeuralClassifier
 from streamlp.evaluation.feed import NOBODY, Watcher, learn
 from streamlp.evaluation.metrics import Floats
 from streamlp.evaluation.ranks import Ranks, rank_batch
-from streamlp.model.engine import on_one_core
+from streamlp.model.engine import MOST_THREADS, on_one_core
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
 
-_MOST_THREADS = 8  # past this they mostly wait for the GIL
 _MOST_MESSAGES = 4_000_000  # in all copies together, which is at most a few gigabytes
 
 
@@ -32,11 +30,7 @@ class RankingThreads:
         self, model: LinkPredictor, n_messages: int, threads: int, watcher: Watcher
     ) -> None:
         fitting = _MOST_MESSAGES // max(model.n_messages + n_messages, 1)
-        # A classifier of the user's may not be fit to copy, and Python's own work cannot be shared.
-        is_ours = isinstance(model.classifier, NeuralClassifier | None)
-        count = (
-            min(threads, _MOST_THREADS, fitting) if is_ours and model.inspect().is_compiled else 1
-        )
+        count = min(threads, MOST_THREADS, fitting) if model.inspect().suits_threads else 1
         self._watcher = watcher
         # Scores are far quicker in whole batches, so a model that has to give them does not rank.
         self._scorer = model if watcher.on_scores and count > 1 else None

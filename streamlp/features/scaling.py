@@ -29,6 +29,9 @@ class Feature(NamedTuple):
     meaning: str = ""
     prior: float = 0.0  # its weight before anything is learned
 
+    def __deepcopy__(self, memo: object) -> "Feature":
+        return self  # copying them all would be most of copying a small model
+
 
 @by_reference
 class Scaling(NamedTuple):

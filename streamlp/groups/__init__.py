@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -102,11 +101,3 @@ class GroupModel:
         kept = Packed(*(arrays[name].astype(kind) for name, kind in kinds.items()))
         memory.check(kept, nodes)
         self._memory, self.seen = memory.unpacked(kept, nodes), int(arrays["seen"][0])
-
-
-@cache
-def warm_up() -> None:
-    """Loads this package's kernels, or compiles them, ahead of the first group message."""
-    model = GroupModel(seed=0, bipartite=False)
-    model.learn(np.array([(0, 1, 0, 0, False), (0, 2, 0, 0, False)], COPY), nodes=3)
-    describe(model._memory, 0, np.ones(1, np.int32), 0.0, False, empty_candidates())

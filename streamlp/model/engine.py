@@ -1,5 +1,6 @@
 """Runs numbered messages through the loop and the classifiers."""
 
+import copy
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -24,7 +25,7 @@ from streamlp.graph.rewinding import rewind
 from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.graph.storage import grown, with_room
 from streamlp.graph.update import messages_per_day
-from streamlp.groups import GroupModel, warm_up
+from streamlp.groups import GroupModel
 from streamlp.model import loop
 from streamlp.model.loop import (
     AS_LOGARITHM,
@@ -37,6 +38,7 @@ from streamlp.model.loop import (
     advance,
 )
 
+MOST_THREADS = 8  # sharing one job; any more would mostly wait for the GIL
 _CHUNK = 2**13  # messages to make room for at a time
 _BLOCK_ROWS = SAMPLE_ROOM + 4096
 _BLOCKS_IN_FLIGHT = 3
@@ -61,7 +63,6 @@ class Engine:
         seed = int(graph.totals["seed"][0])
         self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
         self.groups: GroupModel | None = None  # until the first group message
-        warm_up()  # so that a service does not stall at that message
         progress = np.zeros(1, loop.PROGRESS)
         progress["pauses"] = features.reads_graph
         context = empty_context(len(graph.nodes))
@@ -83,6 +84,21 @@ class Engine:
     def is_compiled(self) -> bool:
         """Whether rows are written and classified with no Python between."""
         return self.batches_well and not self.features.reads_graph
+
+    @property
+    def suits_threads(self) -> bool:
+        """Whether copies can share work: Python's own cannot be, and a user's code may not copy."""
+        is_ours = (
+            isinstance(self.classifier, NeuralClassifier) and not self.features.functions.named
+        )
+        return is_ours and self.is_compiled
+
+    def reader(self) -> "Engine":
+        """With scratch space of its own, to score on another thread while nothing is learned."""
+        twin = copy.copy(self)
+        twin.state = self.state._replace(context=empty_context(len(self.graph.nodes)))
+        twin.classifier, twin.regression = copy.deepcopy(self.classifier), self.regression.copy()
+        return twin
 
     @property
     def waiting(self) -> Array:

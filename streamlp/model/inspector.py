@@ -36,6 +36,11 @@ class Inspector:
         return self._engine.is_compiled
 
     @property
+    def suits_threads(self) -> bool:
+        """Whether copies of the model can work side by side to any gain."""
+        return self._engine.suits_threads
+
+    @property
     def graph(self) -> Graph:
         """The arrays, for kernels that only read them. They do not hold the waiting messages."""
         return self._engine.graph

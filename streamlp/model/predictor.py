@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,7 +10,7 @@ import numpy as np
 from streamlp.classifiers import make_classifier
 from streamlp.compiled import Array
 from streamlp.features.selection import FeatureChoice, FeatureSet, listed
-from streamlp.features.shortlist import all_destinations, shortlists
+from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import MESSAGE
 from streamlp.graph.storage import empty_graph
 from streamlp.measures import Measures, Names
@@ -22,6 +21,7 @@ from streamlp.model.explanation import Explanation, explain, feature_importance
 from streamlp.model.ids import Id, Ids, check_ids, text_of
 from streamlp.model.learner import LEAST_SPAN, Learner
 from streamlp.model.lists import Recommender
+from streamlp.model.lists.next_message import recommender
 from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, NORMALISE
 from streamlp.stream import checks
 from streamlp.stream.times import Duration, Time, duration, seconds
@@ -307,26 +307,8 @@ class LinkPredictor(Learner, Estimator):
             yield order[part], queries[part]
 
     def _recommender(self, time: Time | None, new_only: bool, alongside: Any) -> Recommender:
-        typed = typed_ids(alongside)
-        now, view, engine = self.moment(time), self.inspect(), self._engine
-        of_many = partial(shortlists, engine.graph, engine.state.context, new_only=new_only)
-        plain = Recommender(
-            view,
-            shortlist=lambda sender, count: of_many(np.array([sender], np.int32), count)[1],
-            score=lambda src, dst: engine.answer(numbered(src, dst, now), _SCORE),
-            new_only=new_only,
-            shortlists=of_many,
-        )
-        if not typed:
-            return plain
-        given = Alongside(engine, self.ids, typed)
-        return Recommender(
-            view,
-            shortlist=given.widened(plain.shortlist, now, new_only),
-            score=lambda src, dst: given.scores(numbered(src, dst, now)),
-            new_only=new_only,
-            typed=typed,
-        )
+        typed, time = typed_ids(alongside), self.moment(time)
+        return recommender(self._caught_up(), self.ids, time, new_only, typed)
 
     @locked
     def _ask_alongside(self, src: Any, dst: Any, time: Any, typed: list[Id]) -> Array:

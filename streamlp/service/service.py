@@ -61,7 +61,7 @@ class Service:
             if not settings.many_graphs:
                 resources.enter_context(state.alone())
             self._context = context = Context(settings, state, admin, topic)
-            warm_up()
+            warm_up(settings.features)
             group = None
             if settings.many_graphs:
                 group = resources.enter_context(closing(Membership(cluster, topics)))

@@ -13,6 +13,7 @@ from streamlp.service.kafka.parsing import RecordFormat
 from streamlp.service.kafka.topics import Topics
 from streamlp.service.state.model_holder import NO_RETENTION
 from streamlp.service.state.ordering import WatermarkSettings
+from streamlp.snapshot import read_settings
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,14 @@ class Settings:
     @property
     def many_graphs(self) -> bool:
         return self.format.graph is not None
+
+    @property
+    def features(self) -> Any:
+        """Those of every graph."""
+        start = self.backfill.untrained if self.backfill else self.snapshot
+        return (read_settings(start) if start and start.exists() else self.model).get(
+            "features", "default"
+        )
 
     @cached_property
     def backfill(self) -> Backfill | None:

@@ -52,6 +52,9 @@ def write(path: str | PathLike[str], contents: Contents) -> None:
 def reading(path: str | PathLike[str]) -> Iterator[Contents]:
     """A file's contents in today's format. If they then do not fit together, it is damaged."""
     with _opened(path) as (archive, header):
+        # Checksums first: a reader that stops short of a member's end would not check it.
+        if archive.testzip():
+            raise ValueError("a checksum is wrong")
         arrays = {}
         for name in header["arrays"]:
             with archive.open(f"{name}.npy") as member:
@@ -72,6 +75,12 @@ def read_notes(path: str | PathLike[str]) -> dict[str, Any]:
         return header["notes"]
 
 
+def read_settings(path: str | PathLike[str]) -> dict[str, Any]:
+    """The arguments that the model was made with."""
+    with _opened(path) as (_, header):
+        return header["settings"]
+
+
 @contextmanager
 def _opened(path: str | PathLike[str]) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
     with Path(path).open("rb") as file:
@@ -83,9 +92,6 @@ def _opened(path: str | PathLike[str]) -> Iterator[tuple[zipfile.ZipFile, dict[s
                     f"{path} is a snapshot from a newer streamlp ({header['written_by']}): "
                     f"its format is {header['format']}, and this release reads up to {FORMAT}"
                 )
-            # Checksums first: a reader that stops short of a member's end would not check it.
-            if archive.testzip():
-                raise ValueError("a checksum is wrong")
             yield archive, header
         except SnapshotError:
             raise

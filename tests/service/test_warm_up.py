@@ -18,6 +18,7 @@ from tests.service.expected import message
 from tests.service.in_process import catch_up, remove, teams
 
 QUERIES = ["recommend?", "recommend?new_only=true&reasons=true&", "score?", "explain?"]
+QUERIES += [f"{query}alongside=7&among=2&exclude=3&" for query in QUERIES] + ["recipients?dst=7&"]
 
 
 def signatures():
@@ -66,11 +67,11 @@ def test_no_kernel_is_compiled_or_loaded_after_the_warm_up(tmp_path):
 
 
 if __name__ == "__main__":
-    warm_up()
+    warm_up(MEASURED := "default, aa")
     warm = signatures()
     assert warm
     for number, model in enumerate(
-        [{}, {"directed": False, "self_links": True}, {"bipartite": True}]
+        [{"features": MEASURED}, {"directed": False, "self_links": True}, {"bipartite": True}]
     ):
         serve(Path(sys.argv[1], str(number)), model)
     print(*(signature[:200] for signature in sorted(signatures() - warm)), sep="\n", end="")

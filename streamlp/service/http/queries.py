@@ -14,9 +14,17 @@ from streamlp.service.kafka.parsing import LONGEST_ID
 from streamlp.service.state.messages import ONLY_GRAPH
 
 MOST_RECOMMENDATIONS = 100
+MOST_LISTED = 1000  # ids in one parameter
 _PRESENT_SECONDS = 60
 
 AnId = Annotated[str, Query(min_length=1, max_length=LONGEST_ID)]
+Ids = list[Annotated[str, Field(min_length=1, max_length=LONGEST_ID)]]
+Alongside = Annotated[
+    Ids | None,
+    Query(max_length=MOST_LISTED, description="Recipients that the message already has."),
+]
+Among = Annotated[Ids | None, Query(max_length=MOST_LISTED, description="The only ids to offer.")]
+Exclude = Annotated[Ids | None, Query(max_length=MOST_LISTED, description="Ids not to offer.")]
 GraphKey = Annotated[str, Query(description="With a graph key: which graph.")]
 Moment = Annotated[
     float | None, Query(description="In seconds. By default, just after the newest message.")
@@ -48,6 +56,12 @@ class Recommendations(BaseModel):
     recommendations: list[Recommendation]
 
 
+class Recipients(BaseModel):
+    src: str
+    time: float
+    recipients: list[Recommendation]
+
+
 class Forgetting(BaseModel):
     id: Annotated[str, Field(max_length=LONGEST_ID)] | StrictInt
     side: Literal["src", "dst"] | None = Field(None, description="Needed in a bipartite graph.")
@@ -71,6 +85,9 @@ def asking_routes(backend: Backend) -> APIRouter:
         src: AnId,
         k: Annotated[int, Query(ge=1, le=MOST_RECOMMENDATIONS)] = 10,
         new_only: Annotated[bool, Query(description="Leave out existing contacts.")] = False,
+        among: Among = None,
+        exclude: Exclude = None,
+        alongside: Alongside = None,
         reasons: bool = False,
         time: Moment = None,
         graph: GraphKey = ONLY_GRAPH,
@@ -80,27 +97,53 @@ def asking_routes(backend: Backend) -> APIRouter:
             time = _moment(model, time)
             best = [
                 Recommendation(dst=dst, score=score)
-                for dst, score in model.recommend(src, k, time, new_only)
+                for dst, score in model.recommend(src, k, time, new_only, among, exclude, alongside)
             ]
             for one in best if reasons else []:
-                one.reasons = _explain(model, src, str(one.dst), time).reasons
+                one.reasons = _explain(model, src, str(one.dst), time, alongside).reasons
             known = model.knows(src)
         return Recommendations(src=src, time=time, known=known, recommendations=best)
 
     @router.get("/score")
-    def score(src: AnId, dst: AnId, time: Moment = None, graph: GraphKey = ONLY_GRAPH) -> Score:
+    def score(
+        src: AnId,
+        dst: AnId,
+        alongside: Alongside = None,
+        time: Moment = None,
+        graph: GraphKey = ONLY_GRAPH,
+    ) -> Score:
         """The probability that a message from `src` goes to `dst`."""
         with backend.graph(graph).asking() as model:
             time = _moment(model, time)
-            return Score(src=src, dst=dst, time=time, score=model.score_one(src, dst, time))
+            return Score(
+                src=src, dst=dst, time=time, score=model.score_one(src, dst, time, alongside)
+            )
 
     @router.get("/explain")
     def explain(
-        src: AnId, dst: AnId, time: Moment = None, graph: GraphKey = ONLY_GRAPH
+        src: AnId,
+        dst: AnId,
+        alongside: Alongside = None,
+        time: Moment = None,
+        graph: GraphKey = ONLY_GRAPH,
     ) -> Explained:
         """A score, with what drove it in plain words."""
         with backend.graph(graph).asking() as model:
-            return _explain(model, src, dst, _moment(model, time))
+            return _explain(model, src, dst, _moment(model, time), alongside)
+
+    @router.get("/recipients", response_model_exclude_none=True)
+    def recipients(
+        src: AnId,
+        dst: Annotated[Ids, Query(max_length=MOST_RECOMMENDATIONS)],
+        time: Moment = None,
+        graph: GraphKey = ONLY_GRAPH,
+    ) -> Recipients:
+        """Each recipient of a message, scored alongside the others, least likely first."""
+        with backend.graph(graph).asking() as model:
+            time = _moment(model, time)
+            checked = model.check_recipients(src, dst, time).rows()
+        scored = [Recommendation(dst=id, score=score) for id, score in checked]
+        return Recipients(src=src, time=time, recipients=scored)
 
     return router
 
@@ -131,5 +174,7 @@ def _moment(model: LinkPredictor, time: float | None) -> float:
     return model.moment(None if is_now else time)
 
 
-def _explain(model: LinkPredictor, src: str, dst: str, time: float) -> Explained:
-    return Explained(src=src, dst=dst, time=time, **vars(model.explain(src, dst, time)))
+def _explain(
+    model: LinkPredictor, src: str, dst: str, time: float, alongside: Ids | None
+) -> Explained:
+    return Explained(src=src, dst=dst, time=time, **vars(model.explain(src, dst, time, alongside)))

@@ -43,12 +43,28 @@ def test_answers_are_the_model_s_and_disturb_nothing(graph, stream):
     assert graph.learn(rest, top_k=1).scores == expected.tolist()
 
 
+def test_lists_of_ids_are_repeated_parameters(graph):
+    client, model = client_of(graph), graph.model
+
+    def asked(path, key, **params):
+        answer = client.get(path, params={"src": 3, **params}).json()[key]
+        return [(one["dst"], one["score"]) for one in answer] if type(answer) is list else answer
+
+    for lists in ({"among": [1, 2, 5], "exclude": [2]}, {"alongside": [1, 5]}):
+        assert asked("/recommend", "recommendations", **lists) == model.recommend(3, **lists) != []
+    for path in ("/score", "/explain"):
+        assert asked(path, "score", dst=2, alongside=[1]) == model.score_one(3, 2, alongside=[1])
+    checked = model.check_recipients(3, ["1", "2", "nobody"])
+    assert asked("/recipients", "recipients", dst=[1, 2, "nobody"]) == list(checked.rows())
+
+
 @pytest.mark.parametrize(
     ("path", "status", "cause"),
     [
         ("/score?src=1&dst=2&time=0", 422, "before the model's clock"),
         ("/score?src=1&dst=2&time=nan", 422, "finite"),
         ("/score?src=%20&dst=2", 422, "empty"),
+        ("/recommend?src=1&among=", 422, "among"),
         ("/score?src=1", 422, "dst"),
         ("/recommend?src=1&k=101", 422, "100"),
         ("/recommend?src=1&graph=other", 404, "one graph"),

@@ -1,9 +1,11 @@
 """Lists of recommendations: who may be in them, and who gets a place. A predictor ranks."""
 
 import heapq
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from streamlp.compiled import Array
 from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import NONE
+from streamlp.model.engine import MOST_THREADS, on_one_core
 from streamlp.model.ids import Id, distinct, text_of
 from streamlp.model.inspector import Inspector
 from streamlp.stream import checks
@@ -42,6 +45,7 @@ class Recommender(NamedTuple):
         new_only: Leave out each sender's contacts.
         shortlists: `shortlist` for an array of senders, if that is faster: sizes, and all nodes.
         typed: Ids that no list may hold, since the message has them already.
+        fork: Makes an equal recommender that another thread can use at the same time.
     """
 
     view: Inspector
@@ -50,6 +54,7 @@ class Recommender(NamedTuple):
     new_only: bool = False
     shortlists: Callable[[Array, int], tuple[Array, Array]] | None = None
     typed: Sequence[Id] = ()
+    fork: Callable[[], "Recommender"] | None = None
 
     def one(
         self, src: Id, k: int, among: Any = None, exclude: Any = None
@@ -124,23 +129,29 @@ class _Request:
 
     def ranked(self, positions: Any, depth: int, taken: Array = _NOBODY) -> Iterator[Ranked]:
         """The best `depth` for each of these senders, but for the nodes `taken`."""
-        few_open, shortlists = self._few_open(), self._recommender.shortlists
+        few_open, fork = self._few_open(), self._recommender.fork
         is_free = self._among is None and not (self._n_closed or self._barred_for or len(taken))
         rows_each = _ROWS_PER_PLACE * depth if few_open is None else len(few_open)
         step = max(_BATCH_ROWS // max(rows_each, 200), 1)
-        for start in range(0, len(positions), step):
-            batch = positions[start : start + step]
+        batches = [positions[start : start + step] for start in range(0, len(positions), step)]
+
+        def rank(recommender: Recommender, batch: Any) -> list[Ranked]:
             senders = self.senders.take(batch)
-            if is_free and shortlists:
-                sizes, nodes = shortlists(senders, depth)
+            if is_free and recommender.shortlists:
+                sizes, nodes = recommender.shortlists(senders, depth)
             else:
                 lists = [self._candidates(position, depth, few_open, taken) for position in batch]
                 sizes, nodes = np.array(list(map(len, lists))), np.concatenate(lists)
-            scores = self._recommender.score(senders.repeat(sizes), nodes)
+            scores = recommender.score(senders.repeat(sizes), nodes)
             if len(batch) == 1:
-                yield _best(nodes, scores, depth)
-            else:
-                yield from _best_of_each(sizes, nodes, scores, depth)
+                return [_best(nodes, scores, depth)]
+            return list(_best_of_each(sizes, nodes, scores, depth))
+
+        if not (is_free and fork and len(batches) > 1):
+            return chain.from_iterable(rank(self._recommender, batch) for batch in batches)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+            on_its_own = on_one_core()(lambda batch: rank(fork(), batch))
+            return chain.from_iterable(list(pool.map(on_its_own, batches)))
 
     def _few_open(self) -> Array | None:
         """The open destinations, if they are few of all: a shortlist would hardly meet them."""
