@@ -1,5 +1,6 @@
 """A forecaster's lists: the likeliest new contacts, and the ties that are going quiet."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -49,27 +50,32 @@ class _Shortlists:
         self._pool = int(graph.totals["bipartite"][0])  # of the destinations
 
     def of(self, asker: int, count: int) -> Array:
-        graph = self._graph
-        places = _LEAST_PLACES + _PLACES_PER_ANSWER * count
-        if graph.pools["size"][self._pool] <= max(_FEW, places):
-            return np.sort(self._strangers(asker, all_destinations(graph)))
-        sources = [self._popular[: places + len(_contacts_of(graph, asker))]]
-        if asker != NONE:
-            firsts = _contacts_of(graph, asker)[-STEP:]
-            seconds, likeness = self._step(firsts, NEWNESS[: len(firsts)][::-1])
-            likeness[seconds == asker] = 0
-            peers = np.argsort(-likeness * graph.rarities[seconds], kind="stable")[:_PEERS]
-            weights = (likeness[peers] * graph.rarities[seconds[peers]]) ** 2
-            thirds, support = self._step(seconds[peers], weights)
-            sources.append(thirds[np.argsort(-support, kind="stable")])
-            if not graph.totals["bipartite"][0]:
-                sources.append(seconds[np.argsort(-likeness, kind="stable")])
-        best = [self._strangers(asker, source)[: places // len(sources)] for source in sources]
-        nodes = np.unique(np.concatenate(best))
+        graph, places = self._graph, _LEAST_PLACES + _PLACES_PER_ANSWER * count
+        contacts = _contacts_of(graph, asker)
+        if asker == NONE or not graph.nodes["key"][asker]:
+            nodes = self._popular[:count]  # all of a newcomer's scores are equal
+        elif graph.pools["size"][self._pool] <= max(_FEW, places):
+            return self._strangers(asker, all_destinations(graph))
+        else:
+            sources = [self._popular[: places + len(contacts)], *self._nearby(asker, contacts)]
+            best = [self._strangers(asker, source)[: places // len(sources)] for source in sources]
+            nodes = np.unique(np.concatenate(best))
         if len(nodes) < count:
-            newest = all_destinations(graph)[-(count + len(_contacts_of(graph, asker)) + 1) :]
+            newest = all_destinations(graph)[-(count + len(contacts) + 1) :]
             nodes = np.union1d(nodes, self._strangers(asker, newest))
         return nodes
+
+    def _nearby(self, asker: int, contacts: Array) -> Iterator[Array]:
+        """The destinations three steps away, and those two steps away, each likeliest first."""
+        graph, firsts = self._graph, contacts[-STEP:]
+        seconds, likeness = self._step(firsts, NEWNESS[: len(firsts)][::-1])
+        likeness[seconds == asker] = 0
+        peers = np.argsort(-likeness * graph.rarities[seconds], kind="stable")[:_PEERS]
+        weights = (likeness[peers] * graph.rarities[seconds[peers]]) ** 2
+        thirds, support = self._step(seconds[peers], weights)
+        yield thirds[np.argsort(-support, kind="stable")]
+        if not graph.totals["bipartite"][0]:
+            yield seconds[np.argsort(-likeness, kind="stable")]
 
     @cached_property
     def _popular(self) -> Array:

@@ -53,6 +53,12 @@ def test_a_cap_spreads_full_lists(trained):
     assert frame.score.tolist() == model.score_many(frame.src, frame.dst).tolist()
 
 
+def test_a_newcomer_gets_the_sociable():
+    model = HorizonPredictor()
+    model.learn_many(["ana", "cy", *["host"] * 9], ["bo", "di", *range(9)], range(11))
+    assert model.recommend("who", k=1)[0][0] == "host"
+
+
 def test_an_empty_model_has_empty_lists():
     model = HorizonPredictor()
     assert model.recommend("ana") == []
