@@ -1,5 +1,7 @@
 """The `streamlp` command. Each command has a module, which imports heavy libraries only to run."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -37,6 +39,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many objects and little garbage, and at exit there is no need to look for any.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="streamlp")
     except (ValueError, OSError) as error:

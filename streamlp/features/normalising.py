@@ -20,7 +20,8 @@ from streamlp.graph import half_lives
 from streamlp.graph.schema import CONTACTS, NONE, Graph
 from streamlp.graph.update import age, destination_pool
 
-FULL_SIZE = 160.0
+MOST_EXACT = 95  # a pool of up to so many nodes is summed exactly
+FULL_SIZE = 160.0  # enough for that
 # The smallest that keep well over 95 sums in 100 within 20%, on streams of every kind.
 _BASE_SIZE, _STRAYING_SIZE, _DORMANT_SIZE, _SIZE_SAVED = 4.0, 60.0, 60.0, 26.0
 _LEAST_SIZE, _QUIET_SIZE = 1.5, 18.0
@@ -62,7 +63,7 @@ def calibrate(
     """Now and then, write a sample for the regression to learn from."""
     totals = graph.totals[0]
     period = _FIRST_PERIOD if totals.calibrations < _FIRST_CALIBRATIONS else _PERIOD
-    if tick % period == 0 and not _is_small(graph, destination_pool(graph)):
+    if tick % period == 0 and graph.pools[destination_pool(graph)].size > MOST_EXACT:
         enter(graph, context, np.int64(message.src), message.time)
         group = add_sample(graph, context, _CALIBRATING_SIZE, block)
         group.kind, group.trust = CALIBRATE, 1
@@ -75,7 +76,7 @@ def calibrate(
 def add_sample(graph: Graph, context: SenderContext, size: float, block: Block) -> Record:
     """Draw the next group of the block. It depends on the sender, the time and the graph alone."""
     moment, totals = context.moment[0], graph.totals[0]
-    if _is_small(graph, moment.pool):
+    if graph.pools[moment.pool].size <= MOST_EXACT:
         size = size_for_all(graph.pools[moment.pool].size)
     sizes = Sizes(_ALL_RECENT, _CONTACTS_FACTOR * size, size)
     key = totals.seed if moment.sender == NONE else graph.nodes[moment.sender].key
@@ -87,12 +88,6 @@ def add_sample(graph: Graph, context: SenderContext, size: float, block: Block) 
         group.rest += recent_contacts(graph, moment.sender)
         group.rest += totals.self_links and not totals.bipartite
     return group
-
-
-@inline
-def _is_small(graph: Graph, pool: int) -> bool:
-    """Then it is summed exactly."""
-    return size_for_all(graph.pools[pool].size) <= FULL_SIZE
 
 
 @inline

@@ -17,7 +17,7 @@ from streamlp.compiled import Array
 from streamlp.features.block import Blocks, FeatureRows, empty_block, take_rows
 from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
 from streamlp.features.context import empty_context
-from streamlp.features.normalising import SAMPLE_ROOM
+from streamlp.features.normalising import MOST_EXACT, SAMPLE_ROOM
 from streamlp.features.selection import FeatureSet
 from streamlp.graph.mailings import empty_copies, take_copies
 from streamlp.graph.pruning import pruned, renumbering
@@ -40,10 +40,12 @@ from streamlp.model.loop import (
 
 MOST_THREADS = 8  # sharing one job; any more would mostly wait for the GIL
 _CHUNK = 2**13  # messages to make room for at a time
-_BLOCK_ROWS = SAMPLE_ROOM + 4096
+# Each block costs two threads a few waits for the GIL, which in a busy service are long.
+_BLOCK_ROWS, _LARGE_BLOCK_ROWS = SAMPLE_ROOM + 4096, SAMPLE_ROOM + 16384
 _BLOCKS_IN_FLIGHT = 3
 _TRAINING_ROWS, _SAMPLE_ROWS = 6, 35  # roughly
-_spare_blocks: list[Blocks] = []  # shared by all models, since each is megabytes of scratch space
+# By size. All models share them, since each is megabytes of scratch space.
+_spare_blocks: dict[int, list[Blocks]] = {_BLOCK_ROWS: [], _LARGE_BLOCK_ROWS: []}
 _may_use_two_cores = ContextVar("may_use_two_cores", default=True)
 
 BothRows = tuple[FeatureRows, FeatureRows]  # for destinations, and for senders
@@ -59,7 +61,7 @@ class Answers(NamedTuple):
 class Engine:
     def __init__(self, graph: Graph, features: FeatureSet, classifier: Classifier) -> None:
         self.features = features
-        self.regression = np.zeros(1, REGRESSION)
+        self.regression = np.zeros(0, REGRESSION)  # none until the graph may need one
         seed = int(graph.totals["seed"][0])
         self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
         self.groups: GroupModel | None = None  # until the first group message
@@ -109,6 +111,8 @@ class Engine:
         graph = with_room(state.graph, nodes, waiting)
         if graph is not state.graph:
             state = state._replace(graph=graph, context=empty_context(len(graph.nodes)))
+        if len(graph.nodes) > MOST_EXACT and not len(self.regression):
+            self.regression = np.zeros(1, REGRESSION)
         if len(state.waiting) < min(waiting, loop.MOST_WAITING):
             state = state._replace(waiting=grown(self.waiting, min(2 * waiting, loop.MOST_WAITING)))
         self.state = state
@@ -164,12 +168,13 @@ class Engine:
         asked = len(messages) if job & DESCRIBE else 0
         answers = Answers(np.empty(asked), np.empty(asked))
         is_alone = not (self.is_compiled and _may_use_two_cores.get())
-        if is_alone or self._fits_two_blocks(messages, job):
+        if is_alone or (expected := self._rows_expected(messages, job)) < 2 * _BLOCK_ROWS:
             for rows in self.rows(messages, job):
                 self._classify(rows, job, answers)
             return answers
         # Features do not depend on the classifier, so it can follow behind on a second core.
-        with _borrowed(_BLOCKS_IN_FLIGHT) as blocks, ThreadPoolExecutor(1) as follower:
+        size = _LARGE_BLOCK_ROWS if expected > 4 * _LARGE_BLOCK_ROWS else _BLOCK_ROWS
+        with _borrowed(_BLOCKS_IN_FLIGHT, size) as blocks, ThreadPoolExecutor(1) as follower:
             in_flight: deque[Future[None]] = deque()
             for rows in self._fill(blocks, messages, job):
                 in_flight.append(follower.submit(self._classify, rows, job, answers))
@@ -181,7 +186,7 @@ class Engine:
 
     def rows(self, messages: Array, job: int) -> Iterator[BothRows]:
         """The job's rows, a block at a time, each valid until the next."""
-        with _borrowed(1) as blocks:
+        with _borrowed(1, _BLOCK_ROWS) as blocks:
             yield from self._fill(blocks, messages, job)
 
     def describe(self, queries: Array) -> Array:
@@ -191,13 +196,12 @@ class Engine:
         parts = [rows.values.copy() for rows, _ in self.rows(queries, DESCRIBE)]
         return np.concatenate([np.empty((0, len(self.features.features)), np.float32), *parts])
 
-    def _fits_two_blocks(self, messages: Array, job: int) -> bool:
-        """A guess. If so, a second thread would cost more than it saves."""
+    def _rows_expected(self, messages: Array, job: int) -> int:
         rows = len(messages) * (_TRAINING_ROWS if job & KEEP else 1)
         if job & NORMALISE and len(messages) > 1:
             senders = messages["src"]
             rows += _SAMPLE_ROWS * int(np.count_nonzero(senders[1:] != senders[:-1]))
-        return rows + len(self.waiting) * _TRAINING_ROWS < 2 * _BLOCK_ROWS
+        return rows + len(self.waiting) * _TRAINING_ROWS
 
     def _fill(self, spare: list[Blocks], messages: Array, job: int) -> Iterator[BothRows]:
         free_blocks, position = cycle(spare), 0
@@ -237,18 +241,18 @@ def on_one_core() -> Iterator[None]:
 
 
 @contextmanager
-def _borrowed(count: int) -> Iterator[list[Blocks]]:
-    blocks = [_spare_or_new_blocks() for _ in range(count)]
+def _borrowed(count: int, size: int) -> Iterator[list[Blocks]]:
+    blocks = [_spare_or_new_blocks(size) for _ in range(count)]
     yield blocks
-    _spare_blocks.extend(blocks)  # not after an error, which may have left rows in them
+    _spare_blocks[size].extend(blocks)  # not after an error, which may have left rows in them
 
 
-def _spare_or_new_blocks() -> Blocks:
+def _spare_or_new_blocks(size: int) -> Blocks:
     try:
-        return _spare_blocks.pop()
+        return _spare_blocks[size].pop()
     except IndexError:
         copies = empty_copies(loop.MOST_WAITING + _CHUNK)  # all that one `advance` can apply
-        return Blocks(empty_block(ROW, _BLOCK_ROWS), empty_block(NODE_ROW, _BLOCK_ROWS), copies)
+        return Blocks(empty_block(ROW, size), empty_block(NODE_ROW, size), copies)
 
 
 def numbered(src: Any, dst: Any, time: Any, weight: Any = 1.0) -> Array:

@@ -7,6 +7,7 @@ node and pair records is rebuilt, not stored.
 
 import numpy as np
 
+from streamlp.classifiers.softmax import REGRESSION
 from streamlp.compiled import Array
 from streamlp.graph.embeddings import START_RANGE
 from streamlp.graph.pruning import retrace
@@ -20,7 +21,7 @@ def arrays_of(engine: Engine, nodes: int) -> dict[str, Array]:
     graph = engine.graph
     lengths = _lengths(nodes, int(graph.totals["pairs"][0]), graph)
     arrays = {name: getattr(graph, name)[:length] for name, length in lengths.items()}
-    if engine.regression["samples"][0]:
+    if engine.regression["samples"].any():
         arrays["regression"] = engine.regression
     return arrays | {"waiting": engine.waiting, "progress": engine.state.progress}
 
@@ -45,8 +46,8 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
     for name in ("built", "frozen", "owed"):
         engine.state.progress[name] = progress[name]
 
-    if "regression" in arrays and arrays["regression"].dtype == engine.regression.dtype:
-        engine.regression[...] = arrays["regression"]
+    if "regression" in arrays and arrays["regression"].dtype == REGRESSION:
+        engine.regression = arrays["regression"].reshape(1)
     else:  # one with other inputs is no loss: samples are larger until it has learned again
         graph.totals["calibrations"] = 0
 
