@@ -34,7 +34,8 @@ class Outputs:
         if self.predictions:
             table_format(self.predictions)
         paths = {"--save": self.save, "--report": self.report, "--predictions": self.predictions}
-        taken = {p.resolve(): "the log" for p in paths.values() if p and is_among(p, file or [])}
+        log = "the log, or become a part of it"
+        taken = {p.resolve(): log for p in paths.values() if p and is_among(p, file or [])}
         for flag, path in paths.items():
             if path == STANDARD_OUTPUT:
                 raise ValueError(f"{flag} needs a file: standard output carries the results")

@@ -129,7 +129,8 @@ def read_texts(path: Path, names: Sequence[str]) -> dict[str, list[str]] | None:
     source = literal(glob.escape(str(path.resolve())))
     texts = [f"{name}::VARCHAR" for name in names]
     if ending.startswith(".csv"):
-        source = f"read_csv({source}, header = true, all_varchar = true, quote = '\"')"
+        dialect = "quote = '\"', comment = ''"
+        source = f"read_csv({source}, header = true, all_varchar = true, {dialect})"
         marked = _FORMULA.replace(")([=", ")''([=")
         texts = [f"regexp_replace({name}, '{marked}', '\\1\\2', 'g')" for name in names]
     elif ending.startswith(".jsonl"):  # or an id that looks like a date would be read as one

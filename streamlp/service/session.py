@@ -138,8 +138,9 @@ class Session:
                 entry.forgotten.append(change)
                 entry.tombstones.append(self.shard.tombstone(change, unread))
                 taken.append(done)
-            elif isinstance(change, Forget):  # its graph has been deleted meanwhile
-                self.checkpointer.confirm(done, False)
+            elif isinstance(change, Forget):
+                # Its graph is deleted, or its first entry failed and its records will come again.
+                done.cancel()
         for change, done in requests:
             if isinstance(change, Deletion):
                 entry.deleted.append(change.graph)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from streamlp.io.writing import table_writer
+from streamlp.io.writing import read_texts, table_writer
 
 TYPES = {"x": "DOUBLE", "id": "VARCHAR"}
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "＝1"]
@@ -78,9 +78,14 @@ def test_a_full_disk_gives_a_plain_error(tmp_path):
 def test_it_needs_neither_pandas_nor_arrow(tmp_path):
     script = """
 import sys; sys.modules.update(pandas=None, pyarrow=None, polars=None)
-import pathlib, numpy as np; from streamlp.io.writing import table_writer
+import pathlib, numpy as np; from streamlp.io.writing import read_texts, table_writer
 with table_writer(pathlib.Path(sys.argv[1]), {"id": "VARCHAR"}) as add:
     add({"id": np.array(["a", "b"], object)})
 """
     subprocess.run([sys.executable, "-c", script, tmp_path / "t.parquet"], check=True)
     assert pd.read_parquet(tmp_path / "t.parquet")["id"].tolist() == ["a", "b"]
+
+
+def test_an_id_that_starts_with_a_hash_is_no_comment(tmp_path):
+    (path := tmp_path / "pairs.csv").write_text("src,dst\nann,#general\n#ops,cy\n")
+    assert read_texts(path, ("src", "dst")) == {"src": ["ann", "#ops"], "dst": ["#general", "cy"]}

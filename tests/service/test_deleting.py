@@ -1,6 +1,7 @@
 """Deleting a graph from a many-graph service."""
 
 import signal
+from concurrent.futures import CancelledError
 
 import pytest
 from kafka import errors
@@ -54,7 +55,8 @@ def test_all_of_a_graph_goes_and_a_later_record_starts_it_anew(tmp_path):
         unfinished = with_two_graphs(here, session)
         changes = Forget("doomed", "ana"), Deletion("doomed"), Deletion("nowhere")
         assert remove(session, *changes) == [True, True, False]
-        assert remove(session, Forget("doomed", "ana")) == [False]
+        with pytest.raises(CancelledError):  # never confirmed, since it may have records to come
+            remove(session, Forget("doomed", "ana"))
         assert (list(session.shard.graphs), session.shard.held) == (["kept"], 1)
     assert_no_trace(here)
 

@@ -42,6 +42,8 @@ def file_rows(work: Workspace, names: Sequence[str]) -> RawRows:
         read = mail_rows
     else:
         used, read = _tables(parts), _table_rows
+    if damage := next((part.damage for part in used if part.damage), None):
+        raise ValueError(damage)
     others = {*parts} - {*used}
     for part in (part for part in parts if part in others):
         if not part.below and part.is_named_as_table:

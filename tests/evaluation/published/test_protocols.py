@@ -20,7 +20,7 @@ class Clueless:
     def learn_many(self, *messages):
         pass
 
-    close_timestamp = freeze = learn_many
+    learn_one = close_timestamp = freeze = learn_many
 
     def score_many(self, src, dst, time):
         return np.zeros(len(dst))

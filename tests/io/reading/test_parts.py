@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from streamlp import read_log
+from streamlp import LinkPredictor, read_log, write_report
 from streamlp.cli.replaying import Outputs
 
 HEADER = "src,dst,time\n"
@@ -174,3 +174,37 @@ def test_no_output_overwrites_a_part(saved):
     for names in ([folder], [folder / "*.csv"], [folder / "a.csv", folder / "b.csv"]):
         with pytest.raises(ValueError, match="would overwrite the log"):
             Outputs(predictions=folder / "b.csv").check(list(map(str, names)))
+
+
+def mail(number):
+    return (
+        f"From: a@x.org\nTo: b{number}@x.org\nDate: Mon, {number} Jan 2024 10:00:00 +0000\n\nhi\n"
+    )
+
+
+def mbox(number):
+    return f"From a@x.org Mon Jan  1 00:00:00 2024\n{mail(number)}\n"
+
+
+def test_no_output_overwrites_an_archive_or_a_mailbox_or_joins_the_log(saved):
+    folder, archive = saved({"Inbox": mbox(1)}), saved({"a.csv": HEADER}, "log.zip")
+    for name, outputs in (
+        (archive / "a.csv", Outputs(save=archive)),
+        (folder, Outputs(save=folder / "Inbox")),
+        (folder, Outputs(predictions=folder / "new.csv")),
+        (folder / "*.csv", Outputs(predictions=folder / "new.csv")),
+    ):
+        with pytest.raises(ValueError, match="would overwrite the log"):
+            outputs.check([str(name)])
+    write_report(folder, folder / "report.html", model := LinkPredictor())
+    model.save(folder / "model")
+    Outputs(report=folder / "report.html", save=folder / "model").check([str(folder)])
+
+
+def test_mail_is_read_whatever_its_name_and_whatever_zips_lie_beside_it(saved):
+    files = {"Attachments": mbox(1), "cur/1700000002.M1P1.mx.log.example.com:2,S": mail(2)}
+    log = read_log(saved(files | {"cv.docx": b"PK\x03\x04" + bytes(100)}))
+    assert log.messages().dst.tolist() == ["b1@x.org", "b2@x.org"]
+    assert "cv.docx" in log.description
+    with pytest.raises(ValueError, match=r"b\.zip: cannot unpack"):
+        read_log(saved({"a.csv": HEADER, "b.zip": b"PK\x03\x04" + bytes(100)}, "tables"))

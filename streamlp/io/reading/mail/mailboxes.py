@@ -92,7 +92,9 @@ def is_mail(part: Part) -> bool:
 
 
 def _is_single(part: Part) -> bool:
-    in_maildir = part.path.parent.name in ("cur", "new") and not part.is_named_as_table
+    # A delivery's name starts with its time, and may hold a host such as mx.log.example.com.
+    is_table = part.is_named_as_table and not re.match(r"\d{9,}\.\w+\.[^.]+\.", part.path.name)
+    in_maildir = part.path.parent.name in ("cur", "new") and not is_table
     return (in_maildir and bool(part.below)) or part.path.suffix.lower() in (".eml", ".emlx")
 
 

@@ -25,6 +25,7 @@ class Part:
     below: tuple[str, ...] = ()  # the end of `path` that the user did not name
     name: str = ""  # in errors; none for a source of one file, whose name they have anyway
     is_sheet: bool = False  # then `file` is CSV
+    damage: str = ""  # why this zip cannot be unpacked, which matters only among tables
 
     def inner(self, file: Path, *names: str, is_sheet: bool = False) -> "Part":
         name = "/".join(filter(None, [self.name, *names]))

@@ -11,7 +11,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from fnmatch import fnmatch
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +43,20 @@ def find_parts(work: Workspace, names: Sequence[str]) -> list[Part]:
 
 
 def is_among(file: Path, names: Sequence[str]) -> bool:
-    """Whether the file is one of those named, or a table in a folder that is."""
-    roots = {match.resolve() for name in names for match in _matches(Path(name).expanduser())}
-    is_table = file.exists() and Part(file, file).is_named_as_table
-    return file.resolve() in roots or (is_table and not roots.isdisjoint(file.resolve().parents))
+    """Whether these names lead to the file as a source of messages, or will once it is written."""
+    paths, file = [Path(name).expanduser() for name in names], file.resolve()
+    archives = (archive for path in paths for archive in filter(Path.is_file, path.parents))
+    roots = {root.resolve() for root in chain(archives, *map(_matches, paths))}
+    if file in roots or any(file.match(str(path.resolve())) for path in paths):
+        return True
+    if roots.isdisjoint(file.parents):
+        return False
+    return Part(file, file).is_named_as_table or (file.is_file() and not _is_our_own(file))
+
+
+def _is_our_own(file: Path) -> bool:
+    """A report or a snapshot, which a later run may replace."""
+    return bool(re.match(rb"(?is)<!doctype html|PK.{28}header\.json", Part(file, file).start))
 
 
 def _named(work: Workspace, name: str, label: str, seen: set[str]) -> list[Part]:

@@ -43,7 +43,7 @@ _CLUTTER = re.compile(r"\..*|~\$.*|Thumbs\.db|desktop\.ini")
 def is_clutter(steps: Sequence[str], is_folder: bool = False) -> bool:
     """What programs leave in a folder. Hidden folders are not, since a Maildir's are hidden."""
     is_hidden_file = not is_folder and any(map(_CLUTTER.fullmatch, steps[-1:]))
-    return is_hidden_file or not _CLUTTERED_FOLDERS.isdisjoint(steps)
+    return is_hidden_file or not _CLUTTERED_FOLDERS.isdisjoint(steps if is_folder else steps[:-1])
 
 
 def unpacked(work: Workspace, part: Part) -> Iterator[Part]:
@@ -61,16 +61,25 @@ class _Unpacker:
         if not opener and not _ZIP.match(part.start):
             yield part
             return
-        with _reporting_damage(part):
-            if layers == _MOST_LAYERS:
-                raise ValueError(f"this is packed more than {_MOST_LAYERS} times over; unpack it")
-            inner = (
-                [replace(part, file=self._copy(opener(part.file)))] if opener else self._zip(part)
-            )
+        try:
+            inner = self._opened(part, opener, layers)
+        except ValueError as error:
+            if opener or not part.below:
+                raise
+            yield replace(part, damage=str(error))  # such as a Word file beside a mailbox
+            return
         if part.file.parent == self.work.folder:
             part.file.unlink()
         for one in inner:
             yield from [one] if one.is_sheet else self.parts(one, layers + 1)
+
+    def _opened(self, part: Part, opener: Callable[[Path], Any] | None, layers: int) -> list[Part]:
+        with _reporting_damage(part):
+            if layers == _MOST_LAYERS:
+                raise ValueError(f"this is packed more than {_MOST_LAYERS} times over; unpack it")
+            return (
+                [replace(part, file=self._copy(opener(part.file)))] if opener else self._zip(part)
+            )
 
     def _zip(self, part: Part) -> list[Part]:
         with zipfile.ZipFile(part.file) as archive:
