@@ -138,6 +138,7 @@ def _answer(
     model: LinkPredictor, count: _CoRecipients, group: _Group, draws: Floats
 ) -> NDArray[Any]:
     nodes, logits = model.standings(group.sender, group.time)
+    nodes, logits = np.sort(nodes), logits[nodes.argsort()]  # a forget can leave them out of order
     view = model.inspect()
     sender, recipients = view.number(group.sender), view.numbers(group.recipients, "dst")
 

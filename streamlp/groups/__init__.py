@@ -1,6 +1,7 @@
 """Who else a message goes to, given the recipients that it already has. See docs/groups.md."""
 
 import copy
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
@@ -29,6 +30,12 @@ class Company(NamedTuple):
 NO_COMPANY = Company(np.array([NONE], np.int32), np.zeros(1), np.zeros(1, ROW))
 
 
+def holds_a_group(copies: Array) -> bool:
+    """Until some do, no model is needed."""
+    recipients = Counter(one[:2] for one in set(copies[["closing", "src", "dst"]].tolist()))
+    return any(2 <= count <= memory.MOST_RECIPIENTS for count in recipients.values())
+
+
 class GroupModel:
     """The memory of group messages, and the small network that reads it."""
 
@@ -44,7 +51,7 @@ class GroupModel:
         """Take the `graph.mailings.COPY` records of whole timestamps, among so many nodes."""
         self._inbox += copies.view(np.uint8).data
         self._nodes = nodes
-        if not self.seen or len(self._inbox) >= _INBOX_BYTES:
+        if len(self._inbox) >= _INBOX_BYTES:
             self._caught_up()
 
     def _caught_up(self) -> Memory:

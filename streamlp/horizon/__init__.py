@@ -12,7 +12,7 @@ from streamlp.horizon import saving
 from streamlp.horizon.forecaster import Forecaster
 from streamlp.horizon.lists import fading_ties, new_contacts
 from streamlp.model.ids import Id, Side, check_ids
-from streamlp.model.lists import check_count
+from streamlp.model.lists import check_count, checked
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream import checks
 from streamlp.stream.clock import check_order
@@ -166,6 +166,8 @@ class HorizonPredictor(Lockable, Estimator):
 
         Only the ids in `among` are recommended, if it is given, and none of those in `exclude`.
         """
+        check_ids([src])
+        _, among, exclude = checked(None, k, among, exclude)
         return new_contacts(self._forecaster, self._moment(time)).one(src, k, among, exclude)
 
     @locked
@@ -183,6 +185,7 @@ class HorizonPredictor(Lockable, Estimator):
         `exclude` may also be a table of src and dst. `exposure` is the most lists that one
         destination may be in.
         """
+        src, among, exclude = checked(src, k, among, exclude, exposure)
         recommender = new_contacts(self._forecaster, self._moment(time))
         return recommender.many(src, k, among, exclude, exposure)
 

@@ -25,7 +25,7 @@ from streamlp.graph.rewinding import rewind
 from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.graph.storage import grown, with_room
 from streamlp.graph.update import messages_per_day
-from streamlp.groups import GroupModel
+from streamlp.groups import GroupModel, holds_a_group
 from streamlp.model import loop
 from streamlp.model.loop import (
     AS_LOGARITHM,
@@ -218,9 +218,9 @@ class Engine:
             yield destinations, take_rows(blocks.senders)
 
     def _learn_groups(self, copies: Array) -> None:
-        groups = self.groups or self.new_group_model()
-        groups.learn(copies, len(self.graph.nodes))
-        self.groups = groups if groups.seen else None
+        if self.groups or holds_a_group(copies):
+            self.groups = self.groups or self.new_group_model()
+            self.groups.learn(copies, len(self.graph.nodes))
 
     def _classify(self, both: BothRows, job: int, answers: Answers) -> None:
         classifiers = (self.classifier, self.sender_classifier)

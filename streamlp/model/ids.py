@@ -108,8 +108,8 @@ class _Table(dict[Id, int]):
     def file(self, id: Id, number: int) -> None:
         if type(id) in (str, int):
             self[id] = number
-        if type(id) is not int and (text := canonical(_as_typed(id))) != id:
-            self.setdefault(text, number)
+        if type(id) is not int:
+            self.setdefault(canonical(_as_typed(id)), number)
 
 
 class Ids:

@@ -178,6 +178,7 @@ class Learner(Lockable):
     @locked
     def close_timestamp(self) -> None:
         """Learn the messages that wait at the newest timestamp, without waiting for a later one."""
+        self._refuse_own_features()
         if self._inbox:
             self._hand_over(KEEP | CLOSE)
         self._engine.close_timestamp()
@@ -202,11 +203,14 @@ class Learner(Lockable):
 
     def _caught_up(self) -> Engine:
         """Hand the inbox over, and return the engine."""
-        if self._engine.features.functions.is_calling:
-            raise ValueError("a feature cannot ask its own model, which may be ahead of the rows")
+        self._refuse_own_features()
         if self._inbox:
             self._hand_over(KEEP)
         return self._engine
+
+    def _refuse_own_features(self) -> None:
+        if self._engine.features.functions.is_calling:
+            raise ValueError("a feature cannot ask its own model, which may be ahead of the rows")
 
     def _hand_over(self, job: int) -> Array:
         before = self._taken()

@@ -20,7 +20,7 @@ from streamlp.model.engine import Engine, numbered
 from streamlp.model.explanation import Explanation, explain, feature_importance
 from streamlp.model.ids import Id, Ids, check_ids, text_of
 from streamlp.model.learner import LEAST_SPAN, Learner
-from streamlp.model.lists import Recommender
+from streamlp.model.lists import Recommender, checked
 from streamlp.model.lists.next_message import recommender
 from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, NORMALISE
 from streamlp.stream import checks
@@ -153,6 +153,8 @@ class LinkPredictor(Learner, Estimator):
         Only known ids are recommended: those `among` the ids given, but for the ids to `exclude`.
         With the recipients that it has already as `alongside`, they are the likeliest further ones.
         """
+        check_ids([src])
+        _, among, exclude = checked(None, k, among, exclude)
         return self._recommender(time, new_only, alongside).one(src, k, among, exclude)
 
     @locked
@@ -172,6 +174,7 @@ class LinkPredictor(Learner, Estimator):
         `exclude` may also be a table of src and dst. `exposure` is the most lists that one
         destination may be in: it stays in those where its score is highest.
         """
+        src, among, exclude = checked(src, k, among, exclude, exposure)
         return self._recommender(time, new_only, alongside).many(src, k, among, exclude, exposure)
 
     @locked
@@ -323,6 +326,10 @@ class LinkPredictor(Learner, Estimator):
     def _ask_one(self, src: Id, dst: Id, time: Time | None, job: int) -> float:
         time = self._query_time(time)
         query = (self.ids.number(src), self.ids.number(dst, "dst"), time, 1.0)
+        if self._engine.features.functions.named:
+            self.moment(
+                time
+            )  # by itself, so that a function's failure on the query costs no training
         answer = self._caught_up().answer(np.array([query], MESSAGE), job).item()
         return answer * self._is_predicted(src, dst)
 

@@ -20,7 +20,7 @@ def canonical(text: str) -> str:
     >>> canonical(" 323 "), canonical("Ann <ANN@x.org>"), canonical("Ann")
     ('323', 'ann@x.org', 'Ann')
     """
-    text = text.strip(BLANKS)
+    text = unicodedata.normalize("NFC", text.strip(BLANKS))
     if "@" in text and (address := _MAIL_ADDRESS.fullmatch(text)):
-        text = (address["named"] or address["bare"]).lower()
-    return unicodedata.normalize("NFC", text)
+        return unicodedata.normalize("NFC", (address["named"] or address["bare"]).lower())
+    return text

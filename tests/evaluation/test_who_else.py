@@ -78,3 +78,14 @@ def test_on_the_command_line(streamlp, tmp_path):
     [best] = json.loads(out)["recommendations"]
     assert best["id"] == "n3"
     assert any("just this group" in reason for reason in best["reasons"])
+
+
+def test_nodes_that_a_forget_has_left_out_of_order():
+    model = LinkPredictor()
+    model.learn_one("gone", ROWS[-1][1], ROWS[0][2] - 1)
+    model.forget("gone")
+    result = evaluate(ROWS, model, protocol="who-else")
+    assert (np.diff(model.standings("n0").nodes) < 0).any()
+    assert result.rivals["co_recipients"] == evaluate(ROWS, protocol="who-else").rivals[
+        "co_recipients"
+    ] | {"wrong_found": result.rivals["co_recipients"]["wrong_found"]}

@@ -127,3 +127,28 @@ def test_evaluation_and_sweeps_take_functions():
     assert result.best == {"features": choices[1]}
     alone = evaluate(table, with_teams(), part="validation", budget=0.05)
     assert alone.metrics["mrr"] == result.trials[0].mean["mrr"]
+
+
+def test_nor_can_it_close_a_timestamp_by_asking():
+    def circular(src, dst, time):
+        return np.full(len(src), len(model.recommend("a")))
+
+    model = LinkPredictor(features=circular)
+    model.learn_many(["a", "b", "a"], ["b", "c", "c"], [1, 2, 3])
+    with pytest.raises(ValueError, match="cannot ask its own model"):
+        model.close_timestamp()
+    assert model.n_messages == 3
+
+
+def test_a_failure_on_a_query_costs_no_training():
+    def picky(src, dst, time):
+        if (time == 99).any():
+            raise KeyError
+        return np.zeros(len(src))
+
+    asked, quiet = (LinkPredictor(features=["default", picky]) for _ in range(2))
+    for model in (asked, quiet):
+        model.learn_many(np.arange(300) % 9, np.arange(300) % 7, np.minimum(np.arange(300), 50))
+    with pytest.raises(KeyError):
+        asked.score_one(1, 2, 99)
+    assert asked.score_one(1, 2, 100) == quiet.score_one(1, 2, 100)

@@ -125,3 +125,13 @@ def test_a_float_that_has_lost_digits_is_refused(ids):
         with pytest.raises(ValueError, match="too large to tell ids apart"):
             learn("a", dst, 1)
     assert model.n_nodes == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "plain"),
+    [("Bo@cafe\u0301.fr", "bo@caf\xe9.fr"), (StrEnum("Person", ["ana"]).ana, "ana")],
+)
+def test_an_unusual_spelling_is_one_node_and_can_be_forgotten(given, plain):
+    model = LinkPredictor()
+    model.learn_many([given] * 3, "cy", [1, 2, 3])
+    assert (model.n_nodes, model.forget(plain), model.knows(given)) == (2, True, False)

@@ -94,4 +94,5 @@ def test_each_sender_gets_one_list(recommender):
 )
 def test_bad_input_is_named(recommender, arguments, cause):
     with pytest.raises(ValueError, match=cause):
+        lists.checked(None, **{"k": 3, "among": None, "exclude": None} | arguments)
         recommender.many(None, **{"k": 3} | arguments)

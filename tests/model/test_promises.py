@@ -271,6 +271,7 @@ BAD_MESSAGES = [
 def test_bad_input_names_its_cause_and_changes_nothing(kind):
     model = learned(chatter(40), kind)
     before = behaviour(model)
+    waiting = len(model.inspect().waiting)
     for message, cause in BAD_MESSAGES:
         batch = columns([("first", "n1", 1999, 1), message])
         calls = [(model.learn_one, message), (model.learn_many, batch), (model.process_many, batch)]
@@ -283,6 +284,11 @@ def test_bad_input_names_its_cause_and_changes_nothing(kind):
         for method, arguments in calls:
             with pytest.raises(ValueError, match=cause):
                 method(*arguments)
+    for bad in ({"k": -1}, {"src": ""}, {"among": [""]}, {"exclude": [None]}):
+        for method in (model.recommend, model.recommend_many):
+            with pytest.raises(ValueError, match=r"k must|id is"):
+                method(**{"src": "n1"} | bad)
     with pytest.raises(ValueError, match="src has 2, dst has 1, time has 2"):
         model.learn_many(["a", "b"], ["c"], [2000, 2001])
+    assert len(model.inspect().waiting) == waiting > 0
     assert behaviour(model) == before

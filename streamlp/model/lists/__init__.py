@@ -14,7 +14,7 @@ from streamlp.compiled import Array
 from streamlp.features.shortlist import all_destinations
 from streamlp.graph.schema import NONE
 from streamlp.model.engine import MOST_THREADS, on_one_core
-from streamlp.model.ids import Id, distinct, text_of
+from streamlp.model.ids import Id, check_ids, distinct, text_of
 from streamlp.model.inspector import Inspector
 from streamlp.stream import checks
 from streamlp.utils.table import Table, column
@@ -60,7 +60,6 @@ class Recommender(NamedTuple):
         self, src: Id, k: int, among: Any = None, exclude: Any = None
     ) -> list[tuple[Id, float]]:
         """The best `k` with their scores, or all that are allowed if they are fewer."""
-        check_count(k, "k")
         # A request's upkeep would show at this speed.
         if among is None and exclude is None and not self.typed:
             nodes = self.shortlist(sender := self.view.number(src), k)
@@ -78,13 +77,11 @@ class Recommender(NamedTuple):
         `src=None` is every node that has sent. `exclude` is ids, or a table of src and dst.
         `exposure` is the most lists that one destination may be in.
         """
-        check_count(k, "k")
         names = self._senders() if src is None else distinct(_ids(src=src))
         request = _Request(self, names, among, exclude)
         if exposure is None:
             lists = list(request.ranked(range(len(names)), k))
         else:
-            check_count(exposure, "exposure", least=1)
             lists = _capped(request, k, exposure)
         sizes = np.array([len(ranked.nodes) for ranked in lists], np.int64)
         nodes = np.concatenate([_NOBODY, *(ranked.nodes for ranked in lists)])
@@ -99,6 +96,21 @@ class Recommender(NamedTuple):
     def _senders(self) -> list[Id]:
         has_sent = self.view.graph.nodes["sent"]["count"] > 0
         return list(map(self.view.name, np.flatnonzero(has_sent).tolist()))
+
+
+def checked(src: Any, k: int, among: Any, exclude: Any, exposure: int | None = None) -> list[Any]:
+    """`src`, `among` and `exclude` for a Recommender. Call it before any timestamp is closed."""
+    check_count(k, "k")
+    if exposure is not None:
+        check_count(exposure, "exposure", least=1)
+    lists = []
+    for name, given in {"src": src, "among": among, "exclude": exclude}.items():
+        if name == "exclude" and given is not None and (headings := checks.headings(given)):
+            check_ids(*_pairs(given, headings))
+        elif given is not None:
+            check_ids(given := _ids(**{name: given}))
+        lists.append(given)
+    return lists
 
 
 class _Request:
@@ -219,9 +231,7 @@ class _Request:
         self.close(np.unique(self._known(ids)))
 
     def _bar_pairs(self, names: list[Id], table: Any, headings: list[Any]) -> None:
-        if "src" not in headings or "dst" not in headings:
-            raise ValueError(f"a table to exclude needs the columns src and dst, not {headings}")
-        src, dst = map(checks.id_list, checks.columns(src=table["src"], dst=table["dst"]))
+        src, dst = _pairs(table, headings)
         nodes_of = defaultdict(list)
         for text, node in zip(map(text_of, src), self._view.numbers(dst, "dst"), strict=True):
             if node != NONE:
@@ -285,6 +295,12 @@ def _capped(request: _Request, k: int, exposure: int) -> list[Ranked]:
 def _best_first(scores: dict[int, float]) -> Ranked:
     nodes = sorted(scores, key=lambda node: -scores[node])
     return Ranked(np.array(nodes, np.int32), np.array([scores[node] for node in nodes]))
+
+
+def _pairs(table: Any, headings: list[Any]) -> list[list[Id]]:
+    if "src" not in headings or "dst" not in headings:
+        raise ValueError(f"a table to exclude needs the columns src and dst, not {headings}")
+    return list(map(checks.id_list, checks.columns(src=table["src"], dst=table["dst"])))
 
 
 def _ids(**named: Any) -> list[Id]:
