@@ -31,7 +31,7 @@ SAMPLE_ROOM = most_drawn(_CONTACTS_FACTOR * FULL_SIZE) + 1
 
 _CALIBRATING_SIZE = 28.0
 _FIRST_CALIBRATIONS = 64
-_FIRST_PERIOD, _PERIOD, _STALE = 32, 128, 512  # messages
+_FIRST_PERIOD, _PERIOD, STALE = 32, 128, 512  # messages
 _LONG_GAP = 32  # times the usual one
 
 
@@ -94,6 +94,6 @@ def add_sample(graph: Graph, context: SenderContext, size: float, block: Block) 
 def _is_calibrated(graph: Graph, time: float) -> bool:
     """Not at first, nor after a forget, a freeze, a huge timestamp or a long pause."""
     totals = graph.totals[0]
-    is_fresh = totals.messages - totals.calibrated <= _STALE
+    is_fresh = totals.messages - totals.calibrated <= STALE
     is_soon = (time - totals.last) * totals.pace_messages <= _LONG_GAP * totals.pace_seconds
     return totals.calibrations >= _FIRST_CALIBRATIONS and is_fresh and is_soon

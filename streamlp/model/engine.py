@@ -172,12 +172,17 @@ class Engine:
             for rows in self.rows(messages, job):
                 self._classify(rows, job, answers)
             return answers
-        # Features do not depend on the classifier, so it can follow behind on a second core.
+
+        def follow(rows: BothRows, copies: Array) -> None:
+            self._learn_groups(copies)
+            self._classify(rows, job, answers)
+
+        # Features depend on no classifier, so those can follow behind on a second core.
         size = _LARGE_BLOCK_ROWS if expected > 4 * _LARGE_BLOCK_ROWS else _BLOCK_ROWS
         with _borrowed(_BLOCKS_IN_FLIGHT, size) as blocks, ThreadPoolExecutor(1) as follower:
             in_flight: deque[Future[None]] = deque()
-            for rows in self._fill(blocks, messages, job):
-                in_flight.append(follower.submit(self._classify, rows, job, answers))
+            for rows, copies in self._fill(blocks, messages, job):
+                in_flight.append(follower.submit(follow, rows, copies))
                 if len(in_flight) == len(blocks):
                     in_flight.popleft().result()
             for future in in_flight:
@@ -187,7 +192,9 @@ class Engine:
     def rows(self, messages: Array, job: int) -> Iterator[BothRows]:
         """The job's rows, a block at a time, each valid until the next."""
         with _borrowed(1, _BLOCK_ROWS) as blocks:
-            yield from self._fill(blocks, messages, job)
+            for rows, copies in self._fill(blocks, messages, job):
+                self._learn_groups(copies)
+                yield rows
 
     def describe(self, queries: Array) -> Array:
         """The unscaled feature rows of queries in time order. Close any earlier timestamp first."""
@@ -203,7 +210,9 @@ class Engine:
             rows += _SAMPLE_ROWS * int(np.count_nonzero(senders[1:] != senders[:-1]))
         return rows + len(self.waiting) * _TRAINING_ROWS
 
-    def _fill(self, spare: list[Blocks], messages: Array, job: int) -> Iterator[BothRows]:
+    def _fill(
+        self, spare: list[Blocks], messages: Array, job: int
+    ) -> Iterator[tuple[BothRows, Array]]:
         free_blocks, position = cycle(spare), 0
         while position < len(messages) or (job & CLOSE and len(self.waiting)):
             stop = min(position + _CHUNK, len(messages))
@@ -212,13 +221,11 @@ class Engine:
             blocks = next(free_blocks)
             part_of_job = job if stop == len(messages) else job & ~CLOSE
             position = advance(self.state, messages[:stop], position, part_of_job, blocks)
-            if blocks.copies.count[0]:
-                self._learn_groups(take_copies(blocks.copies))
             destinations = self.features.select(self.graph, take_rows(blocks.destinations))
-            yield destinations, take_rows(blocks.senders)
+            yield (destinations, take_rows(blocks.senders)), take_copies(blocks.copies)
 
     def _learn_groups(self, copies: Array) -> None:
-        if self.groups or holds_a_group(copies):
+        if len(copies) and (self.groups or holds_a_group(copies)):
             self.groups = self.groups or self.new_group_model()
             self.groups.learn(copies, len(self.graph.nodes))
 

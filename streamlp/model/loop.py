@@ -10,7 +10,7 @@ from streamlp.compiled import Array, Record, inline, kernel, prefetch, record, s
 from streamlp.compiled.references import by_reference
 from streamlp.features.block import Blocks, room
 from streamlp.features.context import SenderContext, leave
-from streamlp.features.normalising import SAMPLE_ROOM, calibrate
+from streamlp.features.normalising import SAMPLE_ROOM, STALE, calibrate
 from streamlp.features.queries import ask_about_destinations, ask_about_sender
 from streamlp.features.training import TRAINING_ROOM, build_examples
 from streamlp.graph.mailings import note_mailing
@@ -107,7 +107,7 @@ def _close(state: LoopState, blocks: Blocks) -> bool:
             return False
         tick = state.graph.totals[0].messages + progress.built
         message = state.waiting[progress.built]
-        if progress.calibrates:
+        if progress.calibrates and progress.waiting <= STALE:  # or it could never be used
             calibrate(state.graph, state.context, message, tick, blocks.destinations)
         build_examples(state.graph, state.context, message, tick, blocks)
         progress.built += 1
