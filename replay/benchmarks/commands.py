@@ -43,7 +43,9 @@ def run(quick: bool) -> Iterator[Result]:
 
 def _reports(folder: str) -> Iterator[Result]:
     replay = ("-m", "streamlp", "replay", "--report", f"{folder}/report.html")
-    _beside_release("compiling", *replay)
+    mail = Path(folder, "groups.csv")  # so that no run below has to compile
+    mail.write_text("src,dst,time\n" + "".join(f"a,{i % 7},{i // 2}\n" for i in range(200)))
+    _beside_release("compiling", *replay, str(mail))
     for name in ("CollegeMsg", "MathOverflow"):
         if (path := Path(os.environ.get("STREAMLP_DATA", ""), STREAMS[name].file)).exists():
             yield _beside_release(f"streamlp replay --report: {name}", *replay, str(path.resolve()))

@@ -23,7 +23,7 @@ from streamlp.graph.update import age, destination_pool
 MOST_EXACT = 95  # a pool of up to so many nodes is summed exactly
 FULL_SIZE = 160.0  # enough for that
 # The smallest that keep well over 95 sums in 100 within 20%, on streams of every kind.
-_BASE_SIZE, _STRAYING_SIZE, _DORMANT_SIZE, _SIZE_SAVED = 4.0, 60.0, 60.0, 26.0
+_BASE_SIZE, _STRAYING_SIZE, _DORMANT_SIZE, _SIZE_SAVED = 4.0, 54.0, 60.0, 26.0
 _LEAST_SIZE, _QUIET_SIZE = 1.5, 18.0
 _CONTACTS_FACTOR = 2.5
 _ALL_RECENT = float(CONTACTS)
