@@ -15,6 +15,7 @@ from streamlp.compiled import Array, Record, exact_kernel, inline, record
 from streamlp.compiled.arithmetic import rough_log2
 from streamlp.features.block import CALIBRATE, SAMPLE, SCORE, FeatureRows
 from streamlp.features.catalogue import FEATURES
+from streamlp.graph.schema import NONE
 
 # What a blank row says of the stream and the sender. `is_newcomer`, always 1, is the intercept.
 _FIRST, _LAST = (list(FEATURES).index(name) for name in ("stream_gap", "pool_size"))
@@ -42,7 +43,7 @@ def collect_scores(
     rows: FeatureRows, logits: Array, regression: Array, as_logarithms: bool, scores: Array
 ) -> None:
     """Put each query's probability in `scores`, or its logit if there is no sample to go by."""
-    top, total = 0.0, 0.0
+    top = total = unknown_top = unknown_total = 0.0
     for number, group in enumerate(rows.groups):
         if group.kind == SAMPLE or group.kind == CALIBRATE:
             top = -np.inf
@@ -58,7 +59,11 @@ def collect_scores(
                 else:
                     rest = _blended(regression[0], group, newcomer, rest)
             total = certain + rest
+            if group.sender == NONE:
+                unknown_top, unknown_total = top, total
         elif group.kind == SCORE:
+            if group.sender == NONE:  # it may share an earlier sample
+                top, total = unknown_top, unknown_total
             shift = top + math.log(total) if total and as_logarithms else 0.0
             for row in range(group.start, group.stop):
                 score: float = np.float64(logits[row]) - shift

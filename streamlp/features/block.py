@@ -33,7 +33,13 @@ GROUP = record(
     size="f4",
     trust="f4",  # how far a prediction of their sum applies, from 0 to 1
 )
-FILL = record(rows="i8", groups="i8")
+FILL = record(
+    rows="i8",
+    groups="i8",
+    # The block's last sample for an unknown sender serves the others at that time and tick.
+    unknown_time="f8",
+    unknown_tick="i8",  # 1 + the graph's messages, or 0 if there is none
+)
 
 
 @by_reference
@@ -81,8 +87,8 @@ def empty_block(row_type: np.dtype, capacity: int) -> Block:
 
 def take_rows(block: Block) -> FeatureRows:
     """Empty the block. The rows stay valid until it is filled again."""
-    rows, groups = block.fill.item()
-    block.fill[0] = (0, 0)
+    rows, groups, *_ = block.fill.item()
+    block.fill[0] = 0
     return FeatureRows(
         block.groups[:groups], block.candidates[:rows], block.values[:rows], block.blanks[:groups]
     )

@@ -23,7 +23,7 @@ from streamlp.graph.update import age, destination_pool
 MOST_EXACT = 95  # a pool of up to so many nodes is summed exactly
 FULL_SIZE = 160.0  # enough for that
 # The smallest that keep well over 95 sums in 100 within 20%, on streams of every kind.
-_BASE_SIZE, _STRAYING_SIZE, _DORMANT_SIZE, _SIZE_SAVED = 4.0, 54.0, 60.0, 26.0
+_BASE_SIZE, _STRAYING_SIZE, _DORMANT_SIZE, _SIZE_SAVED = 4.0, 60.0, 60.0, 26.0
 _LEAST_SIZE, _QUIET_SIZE = 1.5, 18.0
 _CONTACTS_FACTOR = 2.5
 _ALL_RECENT = float(CONTACTS)
@@ -51,6 +51,8 @@ def add_destinations_sample(graph: Graph, context: SenderContext, block: Block) 
     size = _STRAYING_SIZE * strays * (1 - totals.recent_share) + _DORMANT_SIZE * dormancy
     size = _BASE_SIZE + size * (1 - totals.newcomer_share) ** 2
     size = max(size - _SIZE_SAVED * trust * (1 - strays) ** 2, _LEAST_SIZE + _QUIET_SIZE * quiet)
+    if moment.sender == NONE and not trust:
+        size = FULL_SIZE  # all unknown senders of a timestamp share it, and so share its error
     group = add_sample(graph, context, size, block)
     group.trust = trust
     return group

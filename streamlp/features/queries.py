@@ -11,7 +11,7 @@ from streamlp.features.negatives import AS_NEGATIVES, assess
 from streamlp.features.normalising import FULL_SIZE, add_destinations_sample, add_sample
 from streamlp.features.rows import add_group, write_destinations, write_senders
 from streamlp.graph.links import known_or_none
-from streamlp.graph.schema import Graph
+from streamlp.graph.schema import NONE, Graph
 
 
 @inline
@@ -20,7 +20,7 @@ def ask_about_destinations(
 ) -> None:
     """Write the rows that score one sender's messages at one time."""
     enter(graph, context, np.int64(turn[0].src), turn[0].time)
-    if with_sample:
+    if with_sample and _needs_own_sample(graph, context.moment[0], block.fill[0]):
         write_destinations(graph, context, add_destinations_sample(graph, context, block), block)
     group = _add_queries(graph, context, block, query, len(turn))
     for i in range(len(turn)):
@@ -41,6 +41,16 @@ def ask_about_sender(
     for row in range(group.start, group.stop):
         assess(graph, context, sender, AS_NEGATIVES, block.candidates[row])
     write_senders(graph, context, group, block)
+
+
+@inline
+def _needs_own_sample(graph: Graph, moment: Record, fill: Record) -> bool:
+    if moment.sender != NONE:
+        return True
+    tick = graph.totals[0].messages + 1
+    is_first = fill.unknown_tick != tick or fill.unknown_time != moment.time
+    fill.unknown_tick, fill.unknown_time = tick, moment.time
+    return is_first
 
 
 @inline

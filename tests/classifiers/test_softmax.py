@@ -88,3 +88,11 @@ def test_it_is_not_relied_on_for_a_graph_that_it_has_not_seen(trained, change):
     elif change == "huge timestamp":
         model.learn_many(rest.src, rest.dst, rest.time[0])
     assert trust(model, src, model.clock + 1e7 if change == "pause" else None) == 0
+
+
+def test_unknown_senders_that_share_a_sample_score_as_each_would_alone(trained):
+    src = [sender for i in range(40) for sender in (f"new {i}", STREAM.src[i])]
+    times = trained.clock + 1 + np.arange(80) // 30
+    together, alone = copy.deepcopy(trained), copy.deepcopy(trained)
+    expected = [alone.process_one(one, 3, time) for one, time in zip(src, times, strict=True)]
+    assert together.process_many(src, 3, times).tolist() == expected
