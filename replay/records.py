@@ -1,6 +1,6 @@
 """streamlp beside the published records and the simple rivals, printed as Markdown tables.
 
-    STREAMLP_DATA=folder python -m replay.records [dyglib] [tgb] [next] [--seeds 5] [--streams ...]
+    STREAMLP_DATA=folder python -m replay.records [dyglib] [tgb] [next] [--write] [--streams ...]
 
 Every run uses the default settings; only `bipartite`, `directed` and `self_links` describe the
 data. docs/evaluation.md names the files and the sources of the published figures.
@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.progress import track
 
-from replay.tables import markdown_table
+from replay.tables import DOCS, markdown_table, rewrite
 from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import Evaluation
 from streamlp.evaluation.next_message import DEFAULT_BUDGET
@@ -34,6 +34,7 @@ class Stream(NamedTuple):
 
 
 _PLAIN = {"columns": "src,dst,time", "time_unit": "s"}
+_WEIGHTED = _PLAIN | {"columns": "src,dst,time,weight"}
 STREAMS = {
     "CollegeMsg": Stream("CollegeMsg.txt.gz", _PLAIN, {}),
     "Enron": Stream("ml_enron.csv.gz", _PLAIN | {"columns": "_,src,dst,time,_,_"}, {}),
@@ -42,25 +43,51 @@ STREAMS = {
     "MathOverflow": Stream("sx-mathoverflow.txt.gz", _PLAIN, {}),
     "AskUbuntu": Stream("sx-askubuntu-a2q.txt.gz", _PLAIN, {}),
     "DBLP": Stream("dblp-coauthors.tsv.gz", _PLAIN | {"time_unit": "y"}, {"directed": False}),
+    "CanParl": Stream("canparl.csv.gz", _WEIGHTED | {"time_unit": "y"}, {}),
+    "USLegis": Stream("uslegis.csv.gz", _WEIGHTED, {"directed": False}),
+    "Hospital": Stream("hospital.csv.gz", _PLAIN, {"directed": False}),
 }
-BENCHMARKED = ("CollegeMsg", "Enron", "Wikipedia")
-WITH_SELF_MESSAGES = ("Enron",)
+WITH_SELF_MESSAGES = ("Enron", "CanParl")
 
-# Test figures in percent, for the BENCHMARKED streams in turn.
+# Test figures in percent, from runs with no known leak.
 DYGLIB_METRICS = {"ap": "random", "historical_ap": "historical", "inductive_ap": "inductive"}
-PUBLISHED_DYGLIB = {
-    "EdgeBank": [(76.20, 65.50, 57.43), (83.53, 76.53, 73.89), (90.37, 73.35, 80.63)],
-    "TGN": [(92.34, 80.43, 70.94), (86.53, 73.91, 70.89), (98.45, 86.86, 85.62)],
-    "DyGFormer": [(95.79, 82.17, 72.25), (92.47, 75.63, 77.41), (99.03, 82.23, 78.29)],
-    "TPNet": [(97.35, 86.34, 77.26), (92.90, 80.79, 75.36), (99.32, 81.55, 79.35)],
-    "DyG-Mamba": [(96.79, None, None), (93.22, None, None), (99.06, None, None)],
-    "SNAM": [(95.84, 96.00, 88.21), (93.15, 90.42, 89.00), (98.95, 93.28, 91.16)],
-    "MuST-Walk": [(97.33, 96.75, 93.29), (93.35, 90.95, 87.28), (None, None, None)],
+PUBLISHED_DYGLIB: dict[str, dict[str, tuple[float, ...]]] = {
+    "CollegeMsg": {
+        "EdgeBank": (76.20, 65.50, 57.43),
+        "TGN": (92.34, 80.43, 70.94),
+        "DyGFormer": (95.79, 82.17, 72.25),
+        "TPNet": (97.35, 86.34, 77.26),
+        "DyG-Mamba": (96.79, 0, 0),  # 0 where there is no figure
+        "SNAM": (95.84, 96.00, 88.21),
+        "MuST-Walk": (97.33, 96.75, 93.29),
+    },
+    "Enron": {
+        "EdgeBank": (83.53, 76.53, 73.89),
+        "TGN": (86.53, 73.91, 70.89),
+        "DyGFormer": (92.47, 75.63, 77.41),
+        "TPNet": (92.90, 80.79, 75.36),
+        "DyG-Mamba": (93.22, 0, 0),
+        "SNAM": (93.15, 90.42, 89.00),
+        "MuST-Walk": (93.35, 90.95, 87.28),
+    },
+    "Wikipedia": {
+        "EdgeBank": (90.37, 73.35, 80.63),
+        "TGN": (98.45, 86.86, 85.62),
+        "DyGFormer": (99.03, 82.23, 78.29),
+        "TPNet": (99.32, 81.55, 79.35),
+        "DyG-Mamba": (99.06, 0, 0),
+        "SNAM": (98.95, 93.28, 91.16),
+    },
+    "CanParl": {"MuST-Walk": (81.93, 92.21, 83.69)},
+    "USLegis": {"MuST-Walk": (70.49, 90.54, 80.26)},
 }
 PUBLISHED_TGB = {
-    "Best published counts or recency": (52.75, 53.50, 82.84),
-    "Best published neural model": (40.69, 59.1, 82.7),
+    "CollegeMsg": (52.75, 40.69),
+    "Enron": (53.50, 59.1),
+    "Wikipedia": (82.84, 82.7),
 }
+TGB_MODELS = ("Best published counts or recency", "Best published neural model")
+BENCHMARKED = {"dyglib": PUBLISHED_DYGLIB.keys(), "tgb": PUBLISHED_TGB.keys()}
 ALONE = {
     "score": ("ap", "historical_ap_by_score", "inductive_ap_by_score"),
     "rate": ("ap_by_rate", "historical_ap", "inductive_ap"),
@@ -81,7 +108,7 @@ def setups(protocol: str, streams: list[str]) -> Iterator[Setup]:
     for stream in streams:
         if protocol == "next":
             yield Setup(protocol, stream, frozen=False)
-        elif stream in BENCHMARKED:
+        elif stream in BENCHMARKED[protocol]:
             # TGB's loader gives senders and destinations separate ids, so that is run as well.
             both_ways = protocol == "tgb" and not STREAMS[stream].settings.get("bipartite")
             for separate_ids in (False, True) if both_ways else (False,):
@@ -110,43 +137,31 @@ def spread(runs: list[Evaluation], metric: str, ranker: str = MODEL) -> str:
 
 
 def dyglib_table(results: Results, streams: list[str]) -> str:
-    rows = []
-    for stream in (name for name in streams if name in BENCHMARKED):
+    rows, models = [], list(PUBLISHED_DYGLIB["CollegeMsg"])
+    for stream in streams:
         frozen, learning = (results[Setup("dyglib", stream, f)] for f in (True, False))
         for kind, (metric, negatives) in enumerate(DYGLIB_METRICS.items()):
-            published = [row[BENCHMARKED.index(stream)][kind] for row in PUBLISHED_DYGLIB.values()]
-            best = max(filter(None, published))
+            published = [PUBLISHED_DYGLIB[stream].get(model, (0, 0, 0))[kind] for model in models]
             figures = [
-                "–" if not ap else f"**{ap:.2f}**" if ap == best else f"{ap:.2f}"
+                "–" if not ap else f"**{ap:.2f}**" if ap == max(published) else f"{ap:.2f}"
                 for ap in published
             ]
             ours = [spread(frozen, metric), spread(learning, metric)]
             rows.append([stream, negatives, *ours, *figures])
-    headings = ["Stream", "Negatives", "streamlp, frozen", "streamlp, learning", *PUBLISHED_DYGLIB]
-    return "\n\n".join(
-        [
-            "AP in percent. The best published figure is in bold. We use `score` against random "
-            "negatives, and `rate` against the others.",
-            markdown_table(headings, rows),
-            "Frozen, with one of the two against every kind of negative:",
-            _alone_table(results, streams),
-        ]
-    )
+    headings = ["Stream", "Negatives", "streamlp, frozen", "streamlp, learning", *models]
+    return markdown_table(headings, rows)
 
 
-def _alone_table(results: Results, streams: list[str]) -> str:
+def alone_table(results: Results, streams: list[str]) -> str:
     rows = [
         [stream, f"`{answer}`", *(spread(results[Setup("dyglib", stream, True)], m) for m in names)]
         for stream in streams
-        if stream in BENCHMARKED
         for answer, names in ALONE.items()
     ]
     return markdown_table(["Stream", "Alone", *map(str.capitalize, DYGLIB_METRICS.values())], rows)
 
 
 def tgb_table(results: Results, streams: list[str]) -> str:
-    streams = [name for name in streams if name in BENCHMARKED]
-
     def row(name: str, frozen: bool, separate_ids: bool, ranker: str = MODEL) -> list[str]:
         usual = [Setup("tgb", stream, frozen) for stream in streams]
         runs = [results.get(s._replace(separate_ids=separate_ids), results[s]) for s in usual]
@@ -159,9 +174,9 @@ def tgb_table(results: Results, streams: list[str]) -> str:
         row("streamlp, learning", False, False),
         row("EdgeBank, our run", True, False, "edgebank"),
     ]
-    for name, figures in PUBLISHED_TGB.items():
-        rows.append([name, *(f"{figures[BENCHMARKED.index(stream)]:g}" for stream in streams)])
-    return "MRR in percent.\n\n" + markdown_table(["Model", *streams], rows)
+    for place, name in enumerate(TGB_MODELS):
+        rows.append([name, *(f"{PUBLISHED_TGB[stream][place]:g}" for stream in streams)])
+    return markdown_table(["Model", *streams], rows)
 
 
 def next_table(results: Results, streams: list[str]) -> str:
@@ -176,11 +191,22 @@ def next_table(results: Results, streams: list[str]) -> str:
             cells += [f"{value:.3f} ± {high - value:.3f}", f"{theirs:.3f} {title(rival)}"]
         rows.append(cells + [f"{result.metrics[name]:.3f}" for name in ("hits_at_10", "ece")])
     headings = ["Stream", "Ranked", "MRR", "Best rival", "New-link MRR", "Best rival"]
-    table = markdown_table([*headings, "Hits@10", "Calibration error"], rows)
-    return "Seed 0, with 95% intervals.\n\n" + table
+    return markdown_table([*headings, "Hits@10", "Calibration error"], rows)
 
 
-TABLES = {"dyglib": dyglib_table, "tgb": tgb_table, "next": next_table}
+# Each protocol's tables, by the name of their place in docs/accuracy.md.
+TABLES = {
+    "dyglib": {"dyglib": dyglib_table, "alone": alone_table},
+    "tgb": {"tgb": tgb_table},
+    "next": {"next": next_table},
+}
+CAPTIONS = {
+    "dyglib": "AP in percent. The best published figure is in bold. We use `score` against random "
+    "negatives, and `rate` against the others.",
+    "alone": "Frozen, with one of the two against every kind of negative:",
+    "tgb": "MRR in percent.",
+    "next": "Seed 0, with 95% intervals.",
+}
 
 
 def main() -> None:
@@ -193,7 +219,11 @@ def main() -> None:
         "--budget", type=float, default=DEFAULT_BUDGET, help="of next, as in replay"
     )
     parser.add_argument("--jobs", type=int, help="processes; default: one per core")
+    parser.add_argument("--write", action="store_true", help="rewrite docs/accuracy.md too")
     options = parser.parse_args()
+    described = ("streams", "seeds", "part", "budget")
+    if options.write and any(vars(options)[o] != parser.get_default(o) for o in described):
+        parser.error("the page describes runs with the default streams, seeds, part and budget")
     if options.seeds < 1 or set(options.protocols) - set(TABLES):
         parser.error(f"give at least one seed, and protocols from {', '.join(TABLES)}")
     folder, streams = Path(os.environ.get("STREAMLP_DATA", ".")), options.streams
@@ -217,7 +247,11 @@ def main() -> None:
             print(f"### `{protocol}`, {options.part} part{over}\n")
             if protocol != "next" and options.part != "test":
                 print("The published figures are for the test part, and do not compare.\n")
-            print(TABLES[protocol](results, streams), end="\n\n", flush=True)
+            for section, tabulate in TABLES[protocol].items():
+                table = tabulate(results, list(dict.fromkeys(setup.stream for setup in chosen)))
+                print(CAPTIONS[section], table, sep="\n\n", end="\n\n", flush=True)
+                if options.write:
+                    rewrite(DOCS / "accuracy.md", section, table)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import pytest
 
 from replay import records
+from replay.tables import DOCS
 from streamlp import evaluate
 
 
@@ -16,7 +17,10 @@ def results(tying_stream):
 def test_the_tables_set_our_figures_beside_the_streams_published_ones(results):
     def table(protocol, frozen):
         [result] = results[records.Setup(protocol, "Wikipedia", frozen)]
-        return records.TABLES[protocol](results, ["Wikipedia"]), result.metrics
+        tables = [
+            tabulate(results, ["Wikipedia"]) for tabulate in records.TABLES[protocol].values()
+        ]
+        return "\n".join(tables), result.metrics
 
     text, ours = table("dyglib", True)
     [row] = [line for line in text.splitlines() if "| historical" in line]
@@ -33,3 +37,9 @@ def test_the_tables_set_our_figures_beside_the_streams_published_ones(results):
 def test_tgb_runs_with_separate_ids_as_well_unless_the_stream_is_bipartite():
     separate = {s.stream for s in records.setups("tgb", list(records.STREAMS)) if s.separate_ids}
     assert separate == {"CollegeMsg", "Enron"}
+
+
+def test_every_table_has_its_place_in_the_docs():
+    page = (DOCS / "accuracy.md").read_text("utf-8")
+    for tables in records.TABLES.values():
+        assert all(f"<!-- figures: {section} -->" in page for section in tables)
