@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from streamlp.evaluation.results import Evaluation
 from streamlp.io.reading import MessageLog
 from streamlp.model.predictor import LinkPredictor
-from streamlp.utils import formatting
 
 if TYPE_CHECKING:  # river's drift detectors are slow to import, and most runs need none
     from streamlp.evaluation.loss_monitor import LossMonitor
@@ -26,7 +25,7 @@ class Run:
     seconds: float
 
     def moment(self, time: float) -> str:
-        return formatting.moment(time, self.log.time_quantile(0), self.log.time_quantile(1))
+        return self.log.calendar.moment(time)
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON."""

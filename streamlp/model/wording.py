@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping
 
 from streamlp.compiled import Array
 from streamlp.graph.update import LONG_AGO
-from streamlp.stream.times import DAY, HOUR, YEAR
-from streamlp.utils.formatting import counted
+from streamlp.utils.formatting import LENGTHS, counted
 
 Values = Mapping[str, float]
 
@@ -27,7 +26,6 @@ _TOPICS = {
     "like_contacts": ("affinity", "reverse_affinity", "like_sender"),
 }
 _LEADERS = {name: topic for topic, names in _TOPICS.items() for name in names}
-_UNITS = {"year": YEAR, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 
 
 def topic_of(feature: str) -> str:
@@ -60,7 +58,7 @@ def ago(seconds: float) -> str:
     >>> ago(250)
     '4 minutes ago'
     """
-    for unit, length in _UNITS.items():
+    for unit, length in LENGTHS.items():
         if seconds >= length:
             return f"{counted(seconds // length, unit)} ago"
     return "just now"

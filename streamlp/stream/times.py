@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -121,7 +121,7 @@ def _loose_date(day: str, clock: str, zone: str) -> datetime:
         raise ValueError("no time of day")
     moment = datetime.fromisoformat(day) + elapsed
     if "/" in zone:
-        place = ZoneInfo(_zone_names()[zone.lower()])
+        place = time_zone(zone)
         # Where the clocks change, the later of the two meanings: DuckDB's choice.
         return max((moment.replace(tzinfo=place, fold=fold) for fold in (0, 1)), key=seconds)
     if zone.startswith(("+", "-")):
@@ -134,6 +134,11 @@ def _clock_time(clock: str) -> timedelta:
     if len(fields) > 3 or (":" not in clock and len(clock) % 2):
         raise ValueError("no clock")
     return timedelta(seconds=sum(int(n or 0) * 60 ** (2 - at) for at, n in enumerate(fields)))
+
+
+def time_zone(name: str) -> tzinfo:
+    """The zone with a name such as Europe/Berlin, in any case. An unknown one is a KeyError."""
+    return UTC if name.upper() == "UTC" else ZoneInfo(_zone_names()[name.lower()])
 
 
 @cache

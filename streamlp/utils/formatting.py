@@ -1,11 +1,14 @@
 """Numbers, times and ids as people read them, in the terminal and on pages."""
 
 import math
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Literal, NamedTuple
 
 NOTHING = "–"
-# Times from 1971 to 2128 are taken for dates; others count from the log's own origin.
-_DATES = (3e7, 5e9)
+LENGTHS = {"year": 365.25 * 86_400, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+PLAUSIBLE_EPOCH = (6e8, 4.2e9)  # seconds from 1970 to about 1989, and to 2103
+_1970 = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def figure(value: float) -> str:
@@ -35,15 +38,65 @@ def compact(value: float) -> str:
     return f"{value:.4g}"
 
 
-def moment(time: float, first: float, last: float) -> str:
-    """One time of a log that runs from `first` to `last`.
+def duration(seconds: float) -> str:
+    """In the largest unit that it fills, with a decimal only while that matters.
 
-    >>> moment(1.7e9, 1.6e9, 1.8e9), moment(1234.5, 0, 9000)
+    >>> duration(90), duration(3599), duration(14 * 86_400), duration(0.25)
+    ('1.5 minutes', '1 hour', '14 days', '0.25 seconds')
+    """
+    for unit, length in LENGTHS.items():
+        count = round(seconds / length, 1 if seconds < 10 * length else 0)
+        if seconds >= 0.99 * length:
+            return f"{count:,g} {unit}{'' if count == 1 else 's'}"
+    return f"{seconds:.2g} seconds"
+
+
+class Calendar(NamedTuple):
+    """How one stream's times are told: as dates, or as a count from its own origin.
+
+    >>> Calendar.of(1.7e9).moment(1.7e9), Calendar.of(5e7).moment(93_786_455)
+    ('2023-11-14 22:13 UTC', 'day 1,085, 11:47')
+    """
+
+    kind: Literal["dates", "years", "days", "seconds"] = "dates"
+    zone: tzinfo = UTC
+
+    @classmethod
+    def of(cls, typical: float, unit: str | None = "s", zone: tzinfo = UTC) -> "Calendar":
+        """From a time amid the stream, and the unit that it was written in: None for dates."""
+        counts_seconds = unit in ("s", "ms", "us", "ns")
+        if unit is None or (counts_seconds and PLAUSIBLE_EPOCH[0] <= typical < PLAUSIBLE_EPOCH[1]):
+            return cls("dates", zone)
+        if unit == "y":
+            return cls("years")
+        return cls("seconds" if counts_seconds and abs(typical) < LENGTHS["hour"] else "days")
+
+    def moment(self, time: float) -> str:
+        return self._told(time, "%Y-%m-%d %H:%M %Z", ", %H:%M")
+
+    def day(self, time: float) -> str:
+        """`moment` without the time of day."""
+        return self._told(time, "%Y-%m-%d", "")
+
+    def _told(self, time: float, date: str, clock: str) -> str:
+        if self.kind == "years":
+            return f"{round(time / LENGTHS['year'], 2):g}"
+        if self.kind == "seconds":
+            return f"{time:,.15g} s"
+        if self.kind == "dates":
+            with suppress(OverflowError):  # past the year 9999
+                return (_1970 + timedelta(seconds=time)).astimezone(self.zone).strftime(date)
+        days, rest = divmod(time, LENGTHS["day"])
+        return f"day {days:,.0f}{(_1970 + timedelta(seconds=rest)).strftime(clock)}"
+
+
+def moment(time: float, first: float, last: float) -> str:
+    """One time of a stream that runs from `first` to `last`. A log has a better `calendar`.
+
+    >>> moment(1.7e9, 0, 1.8e9), moment(1234.5, 0, 3000)
     ('2023-11-14 22:13 UTC', '1,234.5 s')
     """
-    if _DATES[0] <= first and last < _DATES[1]:
-        return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M} UTC"
-    return f"{time:,.15g} s"
+    return Calendar.of((first + last) / 2).moment(time)
 
 
 def printable(text: object) -> str:

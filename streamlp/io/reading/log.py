@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamlp.io.reading.options import option
 from streamlp.stream.messages import NUMBERED, Messages
-from streamlp.utils.formatting import counted
+from streamlp.utils.formatting import Calendar, counted
 from streamlp.utils.table import SHOWN_ROWS, Shown, Table
 
 BATCH_SIZE = 65_536
@@ -45,6 +45,7 @@ class MessageLog(Shown):
     has_graph_keys: bool = False
     early: int = 0  # rows that were dated far ahead, and have a neighbour's time
     _two_kinds: str = ""  # headings such as user and item
+    calendar: Calendar = field(default_factory=Calendar)  # how its times are told to people
 
     @property
     def size(self) -> int:

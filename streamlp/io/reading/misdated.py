@@ -9,12 +9,12 @@ import time
 from streamlp.io.reading.workspace import RawRows, Workspace
 from streamlp.stream.clock import IMPLAUSIBLE, REMEMBERED, is_wild
 from streamlp.stream.times import DAY, YEAR
-from streamlp.utils.formatting import counted, moment, printable
+from streamlp.utils.formatting import Calendar, counted, printable
 
 _FEW, _SMALL_SHARE = 3, 0.01  # rows: more are a real gap, unless two signs speak against it
 
 
-def move_misdated(work: Workspace, rows: RawRows, size: int) -> tuple[int, str]:
+def move_misdated(work: Workspace, rows: RawRows, size: int, calendar: Calendar) -> tuple[int, str]:
     """Gives them a neighbouring row's time. Returns their number, and a remark that names one."""
     start = _first_wrong_time(work, size)
     if start is None:
@@ -33,7 +33,7 @@ def move_misdated(work: Workspace, rows: RawRows, size: int) -> tuple[int, str]:
             asof left join sound as below on below.line > wrong.line
         ) as moved where moved.line = checked.line;
         drop table sound""")
-    example = f"{printable(rows.place(line)[1])}: {moment(dated, dated, dated)}"
+    example = f"{printable(rows.place(line)[1])}: {calendar.moment(dated)}"
     remark = f"{counted(count, 'row')} dated far ahead ({example}) moved to a neighbour's time"
     return count, f"; {remark}"
 

@@ -13,7 +13,8 @@ from streamlp.io.reading.options import option
 from streamlp.io.reading.timestamps import TimeReading, time_reading
 from streamlp.io.reading.workspace import RawRows, Workspace, literal
 from streamlp.stream.checks import LEAST_WEIGHT, MOST_WEIGHT
-from streamlp.utils.formatting import counted, printable
+from streamlp.stream.times import time_zone
+from streamlp.utils.formatting import Calendar, counted, printable
 
 REJECTIONS_KEPT = 20
 _FETCHED_AT_ONCE = 500_000
@@ -48,12 +49,22 @@ def sorted_log(work: Workspace, rows: RawRows) -> MessageLog:
         )
 
     skipped = f"; {counted(rejected, 'bad row')} skipped" if rejected else ""
-    early, moved = move_misdated(work, rows, size)
+    calendar = _calendar(work, times)
+    early, moved = move_misdated(work, rows, size, calendar)
     description = f"{work.name}: {rows.description}; {times.description}{repair}{skipped}{moved}"
     names, stored = ids.names(work, rows.integers), _sorted_rows(work, size)
     return MessageLog(
-        stored, names, description, rejected, rejections, keyed, early, rows.two_kinds
+        stored, names, description, rejected, rejections, keyed, early, rows.two_kinds, calendar
     )
+
+
+def _calendar(work: Workspace, times: TimeReading) -> Calendar:
+    scattered = "select time from checked order by hash(line) limit 1001"
+    (typical,) = work.one(f"select median(time) from ({scattered})")
+    try:
+        return Calendar.of(typical, times.unit, time_zone(work.options.time_zone))
+    except KeyError:  # DuckDB also knows retired names, such as US/Pacific-New
+        return Calendar.of(typical, times.unit)
 
 
 def _rejection(rows: RawRows, line: int, cause: str) -> Rejection:

@@ -8,6 +8,7 @@ import duckdb
 from streamlp.io.reading.options import option
 from streamlp.io.reading.workspace import SAMPLE_ROWS, Workspace, literal
 from streamlp.stream.times import ISO_DATE, SECONDS_PER_UNIT, TIME_LIMIT, UNIT_RATIOS, iso_date
+from streamlp.utils.formatting import PLAUSIBLE_EPOCH
 
 _UNIT_NAMES = {
     "ns": "nanoseconds",
@@ -20,7 +21,6 @@ _UNIT_NAMES = {
     "w": "weeks",
     "y": "years",
 }
-_PLAUSIBLE_EPOCH = (6e8, 4.2e9)  # seconds from 1970 to about 1989, and to 2103
 _TOO_MANY_SECONDS = 1e11  # over 3,000 years
 _SPREADSHEET_DAYS = (30_000, 60_000)  # days from 1900 to 1982, and to 2064
 
@@ -74,6 +74,7 @@ class TimeReading(NamedTuple):
     seconds: str  # SQL, null for a time that cannot be read
     description: str
     complaint: str  # what is said of such a time
+    unit: str | None = None  # of numbers; dates have none
 
 
 def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
@@ -82,7 +83,7 @@ def time_reading(work: Workspace, in_seconds: bool) -> TimeReading:
     if kind.startswith(("TIMESTAMP", "DATE")):
         return TimeReading("epoch_us(time::timestamptz) / 1e6", f"dates, {zone}", "is not a date")
     if kind == "INTERVAL":
-        return TimeReading("epoch(time)", "times as durations", "is not a duration")
+        return TimeReading("epoch(time)", "times as durations", "is not a duration", "s")
     work.db.create_function("iso_text", _iso_text)
     if options.date_format:
         seconds = _strptime([options.date_format], "time::varchar")
@@ -129,7 +130,7 @@ def _numbers(work: Workspace, number: str, unit: str | None) -> TimeReading:
     multiplier, divisor = UNIT_RATIOS[unit]
     seconds = f"{number} * {multiplier} / {divisor}"
     seconds = f"if(abs({seconds}) < {TIME_LIMIT}, {seconds}, null)"
-    return TimeReading(seconds, f"times in {_UNIT_NAMES[unit]}", complaint)
+    return TimeReading(seconds, f"times in {_UNIT_NAMES[unit]}", complaint, unit)
 
 
 def _evident_unit(work: Workspace, number: str) -> str:
@@ -164,7 +165,7 @@ def _evident_unit(work: Workspace, number: str) -> str:
     if 2 * large <= size:
         return "s"
     for unit in ("ms", "us", "ns"):
-        low, high = (bound / SECONDS_PER_UNIT[unit] for bound in _PLAUSIBLE_EPOCH)
+        low, high = (bound / SECONDS_PER_UNIT[unit] for bound in PLAUSIBLE_EPOCH)
         (fitting,) = work.one(f"select count_if(number between {low} and {high}) from {numbers}")
         if 2 * fitting > size:
             return unit
