@@ -20,7 +20,8 @@ from streamlp.model.engine import Engine, numbered
 from streamlp.model.explanation import Explanation, Reason
 from streamlp.model.ids import Id, Ids, distinct, text_of
 from streamlp.model.loop import DESCRIBE, NORMALISE
-from streamlp.model.wording import company_sentence
+from streamlp.model.wording.company import company_sentence
+from streamlp.model.wording.voice import Voice
 from streamlp.stream import checks
 from streamlp.utils.table import Table
 
@@ -59,7 +60,7 @@ class Alongside:
     """Questions about one list of typed recipients."""
 
     def __init__(self, engine: Engine, ids: Ids, typed: list[Id]) -> None:
-        self._engine, self._ids, self._texts = engine, ids, set(map(text_of, typed))
+        self._engine, self._typed, self._texts = engine, typed, set(map(text_of, typed))
         self.nodes = ids.numbers(typed, "dst")
 
     def may_follow(self, dst: list[Id]) -> Array:
@@ -91,17 +92,22 @@ class Alongside:
         return both
 
     def explained(
-        self, plain: Explanation, src: Id, dst: Id, time: float, score: float
+        self, plain: Explanation, voice: Voice, src: Id, dst: Id, time: float, score: float
     ) -> Explanation:
         """The next message's explanation, with one more reason: how far the typed move it."""
+        who, whom = voice.name(src, "src"), voice.name(dst, "dst")
         if not self.may_follow([dst])[0]:
-            return replace(plain, score=0.0, reasons=[Reason("alongside", "is already typed", 0.0)])
+            reason = Reason("alongside", f"{whom} is already typed", 0.0)
+            return replace(plain, score=0.0, reasons=[reason])
         if not (score and plain.score):
             return replace(plain, score=score)
-        company = _company(self._engine, self._ids.number(src), self.nodes, time)
-        rows = company.rows[1:][company.nodes[1:] == self._ids.number(dst, "dst")]
-        effect = math.log(score) - math.log(plain.score)
-        reasons = [Reason("alongside", company_sentence(rows), effect), *plain.reasons]
+        sender, effect = voice.ids.number(src), math.log(score) - math.log(plain.score)
+        company = _company(self._engine, sender, self.nodes, time)
+        typed = [voice.name(id, "dst") for id in self._typed]
+        typed = [name for name in typed if name != who] or typed  # a copy to oneself is no company
+        node = voice.ids.number(dst, "dst")
+        text = company_sentence(voice, company, node, who, whom, typed, in_favour=effect > 0)
+        reasons = [Reason("alongside", text, effect), *plain.reasons]
         return replace(plain, score=score, reasons=sorted(reasons, key=lambda r: -abs(r.effect)))
 
 

@@ -23,6 +23,7 @@ from streamlp.model.learner import LEAST_SPAN, Learner
 from streamlp.model.lists import Recommender, checked
 from streamlp.model.lists.next_message import recommender
 from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, NORMALISE
+from streamlp.model.wording.voice import Voice
 from streamlp.stream import checks
 from streamlp.stream.times import Duration, Time, duration, seconds
 from streamlp.utils.estimator import Estimator
@@ -223,11 +224,12 @@ class LinkPredictor(Learner, Estimator):
         """The score of a pair, what drove it in plain words, and the contacts in common."""
         check_ids((src, dst))
         typed, time = typed_ids(alongside), self.moment(time)
-        why = explain(self._caught_up(), self.ids, src, dst, time, self.score_one(src, dst, time))
+        voice = Voice(self.ids, self.bipartite, self._clock.timestamps, self.retention is not None)
+        why = explain(self._caught_up(), voice, src, dst, time, self.score_one(src, dst, time))
         if not typed:
             return why
         score = self.score_one(src, dst, time, typed)
-        return Alongside(self._engine, self.ids, typed).explained(why, src, dst, time, score)
+        return Alongside(self._engine, self.ids, typed).explained(why, voice, src, dst, time, score)
 
     @locked
     def feature_importance(self) -> dict[str, float]:

@@ -33,7 +33,7 @@ def test_what_a_function_knows_is_learned_at_any_scale(size):
     assert informed > -6.2 > without  # the best that the function allows is -5.9
     a, b = next((a, a + TEAMS) for a in range(99) if all(map(models[1].knows, (a, a + TEAMS))))
     assert models[1].features_many(a, [b, "who"])["same_team"].tolist() == [size, 0]
-    assert models[1].explain(a, b).reasons[0].text == f"same_team is {size:.3g}"
+    assert models[1].explain(a, b).reasons[0].text == f"same_team is {size:.3g} for {a} and {b}"
     assert next(iter(models[1].feature_importance())) == "same_team"
 
 

@@ -102,9 +102,9 @@ def test_an_explanation_says_what_the_typed_add(model):
     [reason] = [reason for reason in why.reasons if reason.feature == "alongside"]
     assert why.score == model.score_one("n0", "n3", alongside=["n1", "n2"])
     assert why.score == pytest.approx(model.score_one("n0", "n3") * math.exp(reason.effect))
-    assert reason.text.startswith("completed just this group")
-    assert "shared no recent group message" in str(model.explain("n0", "n11", alongside="n1"))
-    assert "is already typed" in str(model.explain("n0", "n1", alongside="n1"))
+    assert reason.text.startswith("n0, n3, n1 and n2 made up a whole group message")
+    assert "more than to n11" in str(model.explain("n0", "n11", alongside="n1"))
+    assert "n1 is already typed" in str(model.explain("n0", "n1", alongside="n1"))
 
 
 @every_kind

@@ -36,10 +36,24 @@ def test_common_contacts_are_exact():
 
 def test_strangers_and_messages_to_oneself_are_explained():
     model = learned(chatter())
-    assert "never been seen" in str(model.explain("n1", "stranger"))
-    assert "oneself" in str(model.explain("n1", "n1"))
-    assert model.explain("stranger", "n1").reasons
-    assert "never been seen" in str(LinkPredictor().explain("a", "b"))
+    assert "zoe has never been seen" in str(model.explain("n1", "zoe"))
+    assert "zoe has never been seen" in str(model.explain("zoe", "n1"))
+    assert "from n1 to itself is not predicted" in str(model.explain("n1", "n1"))
+    assert "neither a nor b has been seen" in str(LinkPredictor().explain("a", "b"))
+
+
+def test_no_contact_counts_against_even_where_most_are_strangers():
+    model = LinkPredictor()
+    senders = np.random.default_rng(0).integers(0, 300, 3000)
+    model.learn_many(senders, (senders + 1) % 300, np.arange(3000))
+    strongest = model.explain(5, 100).reasons[0]
+    assert (strongest.text, strongest.effect < -2) == ("5 and 100 have had no contact", True)
+
+
+def test_coarse_times_are_told_no_finer_than_they_are():
+    model, years = LinkPredictor(directed=False), np.arange("2017", "2020", dtype="datetime64[Y]")
+    model.learn_many(["a", "a", "a"], ["b", "c", "b"], years)
+    assert "twice, most recently within the last year" in str(model.explain("a", "b"))
 
 
 def test_importance_goes_to_the_feature_that_decides():
