@@ -9,6 +9,7 @@ import typer
 
 from streamlp import __version__
 from streamlp.cli.backfill import backfill
+from streamlp.cli.explore import explore
 from streamlp.cli.produce import produce
 from streamlp.cli.recommend import recommend
 from streamlp.cli.replay import replay
@@ -18,7 +19,7 @@ from streamlp.cli.study import study
 from streamlp.cli.sweep import sweep
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (replay, recommend, sweep, backfill, simulate, serve, produce):
+for command in (replay, recommend, explore, sweep, backfill, simulate, serve, produce):
     app.command()(command)
 app.add_typer(study, name="study")
 

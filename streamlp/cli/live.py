@@ -1,16 +1,20 @@
-"""`streamlp replay --port`: the service's API and live page, with no broker."""
+"""The service's API and live page with no broker, for `replay --port` and `explore`."""
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
 
 from streamlp.alerts import AlertBudget
 from streamlp.cli.replaying import Outputs, Start
 from streamlp.service import process
 from streamlp.service.http.access import Access
 from streamlp.service.http.api import serving
+from streamlp.service.http.backend import Backend
 from streamlp.service.live_replay import LiveReplay
-from streamlp.service.pacing import paced
 from streamlp.service.state.live_graph import LiveGraph
+from streamlp.service.state.messages import ONLY_GRAPH
 from streamlp.service.warm_up import warm_up
 
 
@@ -24,16 +28,28 @@ def replay_live(
             "--port only shows rolling quality: leave it out for --json, --report, --predictions,"
             " --workers, --scheduler and the evaluation options"
         )
-    access = Access(port, token=os.environ.get("STREAMLP_TOKEN") or None)
+    access = local_access(port)
     model, log = start.open()
     budget = AlertBudget(outputs.alert_share) if outputs.alert_share else AlertBudget()
     graph = LiveGraph(model, budget)
-    replay = LiveReplay(graph, start.name + (f" at {speed:,g}×" if speed else ""), outputs.save)
-    process.show_logs()
-    warm_up(model.features)
-    stopping = process.stop_on_signals()
-    with serving(replay, access):
-        replay.run(paced(log.batches(), speed, stopping), stopping)
+    replay = LiveReplay(graph, start.name, outputs.save, log, speed)
+    with on_show(replay, access) as stopping:
+        replay.run(stopping)
     if outputs.save:
         graph.save(outputs.save)
         logging.getLogger(__name__).info("Wrote %s", outputs.save)
+
+
+def local_access(port: int) -> Access:
+    return Access(port, token=os.environ.get("STREAMLP_TOKEN") or None)
+
+
+@contextmanager
+def on_show(backend: Backend, access: Access) -> Iterator[Event]:
+    """Serves the backend's one graph, and gives the event that Ctrl-C sets."""
+    process.show_logs()
+    warm_up(backend.graph(ONLY_GRAPH).model.features)
+    stopping = process.stop_on_signals()
+    with serving(backend, access):
+        process.tune_interpreter()
+        yield stopping

@@ -4,9 +4,10 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import Watcher
-from streamlp.evaluation.metrics import Floats
+from streamlp.evaluation.metrics import Floats, mean, with_interval
 from streamlp.evaluation.ranks import RANKERS, Ranks, rank_batch, rank_metrics, ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
 from streamlp.model.predictor import LinkPredictor
@@ -16,6 +17,9 @@ SECONDS_PER_CANDIDATE = 2e-7  # a first guess, until rankings have been timed
 TIMED_RANKINGS = 8  # their cost is averaged over about this many
 PACE_MESSAGES = 100  # the stream's pace is averaged over about this many
 LONGEST_CREDIT = 1.0  # seconds: a quiet night does not pay for a slow morning
+TREND_POINTS = 64  # at most; an even number
+FIRST_STRIDE = 100  # ranked messages to a point, until there are too many points
+FOLLOWED = {"hits_at_1": 1, "hits_at_10": 10}  # over time, each with the worst rank that is a hit
 
 # What the figures need of a ranked message. A service keeps a window of these for each graph.
 _PER_RANKER = (np.float32, (len(RANKERS),))
@@ -23,6 +27,48 @@ _KEPT = [("is_new_link", np.bool_), ("rank", *_PER_RANKER), ("new_link_rank", *_
 _WIDE = [(name, np.float64 if shape else kind, *shape) for name, kind, *shape in _KEPT]
 _NO_RANKS = np.empty(0, _KEPT)
 _random = np.random.default_rng()
+
+
+class Trend:
+    """Hits since the start, in points of equally many messages. They merge as the run grows."""
+
+    def __init__(self) -> None:
+        self._stride = FIRST_STRIDE
+        self._points: list[tuple[float, int, NDArray[Any]]] = []  # last time, messages, hits
+
+    def add(self, ranks: Ranks) -> None:
+        points = self._points.copy()  # another thread may be reading them
+        worst = np.array(list(FOLLOWED.values()))[:, np.newaxis]
+        while len(ranks):
+            if len(points) == TREND_POINTS and points[-1][1] == self._stride:
+                twos = zip(points[::2], points[1::2], strict=True)
+                points = [(b[0], a[1] + b[1], a[2] + b[2]) for a, b in twos]
+                self._stride *= 2
+            is_open = points and points[-1][1] < self._stride
+            _, size, hits = points.pop() if is_open else (0.0, 0, 0)
+            part, ranks = np.split(ranks, [self._stride - size])
+            hits = hits + (part["rank"][:, np.newaxis] <= worst).sum(axis=0)
+            points.append((float(part["time"][-1]), size + len(part), hits))
+        self._points = points
+
+    def points(self) -> dict[str, Any]:
+        """{"time": [...], "messages": [...], "hits_at_1": {"streamlp": [...], ...}, ...}
+
+        The newest point is left out while it has too few messages to be set beside the others.
+        """
+        points = [point for point in self._points if 2 * point[1] >= self._stride]
+        shares = np.reshape(
+            [hits / size for _, size, hits in points], (-1, len(FOLLOWED), len(RANKERS))
+        )
+        return {
+            "time": [point[0] for point in points],
+            "messages": [point[1] for point in points],
+        } | {
+            metric: dict(zip(RANKERS, by_ranker, strict=True))
+            for metric, by_ranker in zip(
+                FOLLOWED, np.moveaxis(shares, 0, -1).round(4).tolist(), strict=True
+            )
+        }
 
 
 class RollingQuality:
@@ -37,6 +83,7 @@ class RollingQuality:
         self.window = window
         self.time_share = time_share
         self.n_ranked = 0
+        self.trend = Trend()
         self._ranks = _NO_RANKS
         self._summary: tuple[int, dict[str, Any]] | None = None  # with `n_ranked` at the time
         self._seconds_per_candidate = SECONDS_PER_CANDIDATE
@@ -74,6 +121,7 @@ class RollingQuality:
             self._seconds_per_candidate += (timed - self._seconds_per_candidate) / TIMED_RANKINGS
             kept = ranks[[str(name) for name, *_ in _KEPT]].astype(_KEPT)
             self._ranks = np.concatenate([self._ranks, kept])[-self.window :]
+            self.trend.add(ranks)
             self.n_ranked += len(ranks)
 
     def _pace(self, n_messages: int) -> float:
@@ -97,6 +145,21 @@ class RollingQuality:
         if self._summary is None or self._summary[0] != self.n_ranked:
             self._summary = self.n_ranked, _figures(self._ranks)
         return self._summary[1]
+
+    def leads(self) -> dict[str, dict[str, Any]]:
+        """For each followed metric: the best `rival`, and the model's `lead` over it.
+
+        `low` and `high` are the lead's 95% interval. All three are None until a message is ranked.
+        """
+        ranks = self._ranks["rank"]
+        return json_ready({metric: _lead(ranks <= worst) for metric, worst in FOLLOWED.items()})
+
+
+def _lead(is_hit: NDArray[np.bool_]) -> dict[str, Any]:
+    rival = 1 + int(is_hit[:, 1:].sum(axis=0).argmax())
+    gains = is_hit[:, 0].astype(int) - is_hit[:, rival]
+    lead, low, high = with_interval(lambda rows: mean(gains[rows]), len(gains), signed=True)
+    return {"rival": RANKERS[rival], "lead": lead, "low": low, "high": high}
 
 
 def _figures(kept: Ranks) -> dict[str, Any]:

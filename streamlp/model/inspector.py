@@ -60,6 +60,11 @@ class Inspector:
     def name(self, node: int) -> Id:
         return self._ids.name(node)
 
+    @property
+    def names(self) -> Sequence[Id]:
+        """Every id, by number."""
+        return self._ids.names
+
     def messages_sent(self, node: int) -> int:
         return 0 if node == NONE else int(self.graph.nodes["sent"]["count"][node])
 

@@ -1,54 +1,65 @@
 """The service's API and live page over a paced replay, with no broker."""
 
 import logging
-from collections.abc import Iterable
 from pathlib import Path
 from threading import Event
+from typing import Any
 
+from streamlp.io.reading import MessageLog
 from streamlp.model.ids import Side
-from streamlp.service.http.backend import NotReady, Progress, UnknownGraph
+from streamlp.service.http.backend import NotReady, Playback, Progress, Source
+from streamlp.service.one_graph import OneGraph
+from streamlp.service.pacing import Pace
 from streamlp.service.state.live_graph import LiveGraph
-from streamlp.service.state.messages import ONLY_GRAPH
-from streamlp.stream.messages import Messages
 
 log = logging.getLogger(__name__)
 
 
-class LiveReplay:
-    def __init__(self, graph: LiveGraph, source: str, file: Path | None = None) -> None:
-        self.source = source
-        self._graph = graph
-        self._file = file  # where the model is saved
+class LiveReplay(OneGraph):
+    """`file` is where the model is saved."""
 
-    def run(self, pieces: Iterable[Messages], stopping: Event) -> None:
-        """Learns each piece as it comes, and then goes on answering until it is stopped."""
-        for piece in pieces:
+    def __init__(
+        self,
+        graph: LiveGraph,
+        name: str,
+        file: Path | None = None,
+        messages: MessageLog | None = None,
+        speed: float | None = None,
+    ) -> None:
+        super().__init__(
+            graph, Source(name, "replay", file, messages.calendar if messages else None)
+        )
+        self._messages = messages
+        self._pace = Pace(speed)
+        self._played = 0
+
+    def run(self, stopping: Event) -> None:
+        """Learns the messages as they fall due, and then goes on answering until it is stopped."""
+        for piece in self._pace.play(self._messages.batches() if self._messages else [], stopping):
             self._graph.learn(piece)
+            self._played += piece.size
         if not stopping.is_set():
-            self.source += ", played to its end"
             log.info("The log has ended. The page and the API stay up until Ctrl-C.")
         stopping.wait()
 
     def progress(self) -> Progress:
-        return Progress(ready=True)
+        bad_rows = self._messages.rejected if self._messages else 0
+        return Progress(ready=True, rejected={0: bad_rows}, replay=self._playback())
 
-    def graphs(self) -> dict[str, LiveGraph]:
-        return {ONLY_GRAPH: self._graph}
-
-    def graph(self, key: str) -> LiveGraph:
-        if key != ONLY_GRAPH:
-            raise UnknownGraph("a replay has one graph")
-        return self._graph
-
-    def delete(self, key: str) -> bool:
-        raise UnknownGraph("a replay has one graph")
+    def steer(self, **changes: Any) -> Playback:
+        self._pace.steer(**changes)
+        return self._playback()
 
     def forget(self, key: str, id: str, side: Side | None) -> bool:
         was_there = self.graph(key).forget(id, side)
-        if self._file:  # which may have the id from an earlier run, even if the model has not
+        if file := self.source.file:  # it may have the id from an earlier run, if the model has not
             try:
-                self._graph.save(self._file)
+                self._graph.save(file)
             except OSError as error:
                 cause = f"the id is gone from the model, but not from its file: {error.strerror}"
                 raise NotReady(f"{cause}; send it again") from error
         return was_there
+
+    def _playback(self) -> Playback:
+        pace, size = self._pace, self._messages.size if self._messages else 0
+        return Playback(self._played, size, pace.reached, pace.speed, pace.paused)

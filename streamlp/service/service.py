@@ -11,7 +11,7 @@ from kafka import KafkaAdminClient, TopicPartition, errors
 
 from streamlp.model.ids import Side
 from streamlp.service.context import Context
-from streamlp.service.http.backend import Elsewhere, NotReady, Progress, UnknownGraph
+from streamlp.service.http.backend import Elsewhere, NotReady, Progress, Source, UnknownGraph
 from streamlp.service.kafka.clients import Topic, find_topic
 from streamlp.service.kafka.failures import plain_errors, riding_out_trouble
 from streamlp.service.kafka.journal import Superseded
@@ -40,7 +40,7 @@ class Service:
     """A shard is named by its partitions: all of them, or with a graph key each one alone."""
 
     def __init__(self, settings: Settings) -> None:
-        self.source = f"Topic {settings.topics.input}"
+        self.source = Source(f"Topic {settings.topics.input}", "topic")
         self._settings = settings
         self._address: str | None = None
         self._context: Context | None = None

@@ -64,3 +64,32 @@ def test_it_holds_no_ids_and_starts_with_no_figures():
     process(quality, Messages(ids, np.roll(ids, 1), np.arange(9.0), np.ones(9)), 3)
     assert quality.n_ranked == 9
     assert b"secret" not in pickle.dumps(quality)
+
+
+@pytest.mark.parametrize("size", [7, 600])
+def test_the_trend_covers_the_whole_run_in_a_few_even_points(tying_stream, size, monkeypatch):
+    monkeypatch.setattr(rolling, "FIRST_STRIDE", 10)
+    monkeypatch.setattr(rolling, "TREND_POINTS", 4)
+    trend = rolling.Trend()
+    ranks = rank_batch(LinkPredictor(), tying_stream, np.ones(600, bool), np.zeros(600))
+    parts = [part for part in np.split(ranks, [160, 320, 480]) if len(part) >= 80]
+    for start in range(0, len(ranks), size):
+        trend.add(ranks[start : start + size])
+    points = trend.points()
+    assert points["messages"] == list(map(len, parts))
+    assert points["time"] == [part["time"][-1] for part in parts]
+    for metric, ranker in [("hits_at_1", "streamlp"), ("hits_at_10", "popularity")]:
+        expected = [rank_metrics(part, ranker)[metric] for part in parts]
+        assert points[metric][ranker] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_lead_is_over_the_best_rival_and_has_an_interval(tying_stream):
+    quality = RollingQuality(time_share=math.inf)
+    assert quality.leads()["hits_at_1"]["lead"] is None
+    process(quality, tying_stream, 600)
+    summary = quality.summary()
+    for metric, lead in quality.leads().items():
+        best = max(figures[metric] for figures in summary["rivals"].values())
+        assert summary["rivals"][lead["rival"]][metric] == best
+        assert lead["low"] < lead["lead"] < lead["high"]
+        assert lead["lead"] == pytest.approx(summary["metrics"][metric] - best)

@@ -4,6 +4,7 @@ import os
 
 from streamlp import LinkPredictor
 from streamlp.alerts import AlertBudget, surprise
+from streamlp.service.state.live_graph import LiveGraph
 
 TOKEN = "a-token-for-tests"
 AUTHORISED = {"Authorization": f"Bearer {TOKEN}"}
@@ -14,6 +15,14 @@ def undisturbed(messages, model=None):
     scores = (model or LinkPredictor()).process_many(*messages)
     columns = (messages.src, messages.dst, messages.time, scores)
     return list(zip(*columns, AlertBudget().flag(surprise(scores)), strict=True))
+
+
+def graph_of(messages=None, model=None, **settings):
+    """A graph in service that has learned these messages, and flagged a tenth of them."""
+    graph = LiveGraph(model or LinkPredictor(**settings), AlertBudget(0.1))
+    if messages is not None:
+        graph.learn(messages)
+    return graph
 
 
 def verdicts(predictions):

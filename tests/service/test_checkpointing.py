@@ -94,7 +94,7 @@ def test_an_idle_graph_leaves_memory_once_it_is_saved_and_comes_back(tmp_path, s
         session.save()
         graph = session.shard.graphs["a"]
         client = TestClient(make_app(LiveReplay(graph, ""), Access(0)), base_url="http://localhost")
-        paths = ["/status", "/metrics", "/recommend?src=1"]
+        paths = ["/status", "/graphs", "/metrics", "/recommend?src=1"]
         before, model = [client.get(path).text for path in paths], weakref.ref(graph.model)
         session.advance()
         assert (loaded(session), model()) == ([], None)

@@ -38,7 +38,8 @@ def ask(graph):
     for query in QUERIES:
         for pair in ("src=1&dst=2", "src=nobody&dst=1", "src=1&dst=1&time=2e9"):
             client.get(f"/{query}{pair}").raise_for_status()
-    for path in ("/status", "/metrics"):
+    people = ["/ids", "/ids?q=1", "/person?id=1", "/person?id=2&side=dst", "/person?id=nobody"]
+    for path in ("/status", "/metrics", *people):
         client.get(path).raise_for_status()
 
 

@@ -6,45 +6,45 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from importlib.resources import files
 from threading import Thread
-from typing import Annotated, Any
+from typing import Annotated
 
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from streamlp import __version__
-from streamlp.evaluation.results import title
-from streamlp.report.page import stylesheet
 from streamlp.service.http.access import Access
 from streamlp.service.http.backend import Backend, Elsewhere, NotReady, UnknownGraph
-from streamlp.service.http.metrics import MetricsCollector, quality_by_ranker
-from streamlp.service.http.queries import GraphKey, asking_routes, removing_routes
-from streamlp.service.state.live_graph import LiveGraph
+from streamlp.service.http.changes import changing_routes
+from streamlp.service.http.metrics import MetricsCollector
+from streamlp.service.http.people import people_routes
+from streamlp.service.http.queries import asking_routes
+from streamlp.service.http.watching import Edition, watching_routes
 from streamlp.snapshot import SnapshotError
 
 log = logging.getLogger(__name__)
 
-LISTED_GRAPHS = 200
 LARGEST_BODY = 16_384  # bytes
+_POLICY = (
+    *("default-src 'none'", "script-src 'self'", "style-src 'self'", "connect-src 'self'"),
+    *("img-src data:", "base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'"),
+    "require-trusted-types-for 'script'",  # so the browser itself refuses to parse text as HTML
+)
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_PAGE = [
-    ("/", "live.html", "text/html"),
-    ("/live.js", "live.js", "text/javascript"),
-    ("/live.css", "live.css", "text/css"),
-]
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
 def make_app(backend: Backend, access: Access) -> FastAPI:
-    collector = MetricsCollector(backend)
+    collector, edition = MetricsCollector(backend), Edition()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -67,9 +67,10 @@ def make_app(backend: Backend, access: Access) -> FastAPI:
         title="streamlp", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan
     )
     readers = [] if access.token is None else [Depends(token)]
-    app.include_router(asking_routes(backend), dependencies=readers)
-    app.include_router(_watching_routes(backend, collector), dependencies=readers)
-    app.include_router(removing_routes(backend), dependencies=[Depends(token)])
+    watching = watching_routes(backend, collector, edition, is_writable=access.token is not None)
+    for routes in (asking_routes(backend), people_routes(backend), watching):
+        app.include_router(routes, dependencies=readers)
+    app.include_router(changing_routes(backend, edition), dependencies=[Depends(token)])
     app.include_router(_open_routes(backend))
     for kind in (ValueError, UnknownGraph, NotReady, Elsewhere, FileNotFoundError):
         app.add_exception_handler(kind, _refusal)
@@ -135,47 +136,6 @@ async def _refusal(request: Request, error: Exception) -> Response:
     return JSONResponse(body, 404 if isinstance(error, UnknownGraph) else 422)
 
 
-def _watching_routes(backend: Backend, collector: MetricsCollector) -> APIRouter:
-    router = APIRouter()
-
-    @router.get("/metrics", response_class=Response)
-    def metrics() -> Response:
-        """Throughput, lag, counts and rolling quality, for Prometheus."""
-        return Response(collector.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-    @router.get("/status")
-    def status(graph: GraphKey = "") -> dict[str, Any]:
-        """What the live page shows: this replica, and one graph (by default its busiest)."""
-        progress, graphs = backend.progress(), backend.graphs()
-        keys = sorted(graphs, key=lambda key: -graphs[key].counts.messages)
-        shown = backend.graph(graph) if graph else graphs[keys[0]] if keys else None
-        key = next((key for key in keys if graphs[key] is shown), graph)  # in its own spelling
-        return {
-            "source": backend.source,
-            **progress._asdict(),
-            "rejected": sum(progress.rejected.values()),
-            "skew": progress.skew and progress.skew._asdict(),
-            "history": list(collector.history),
-            "graphs": keys[:LISTED_GRAPHS],
-            "graph": None if shown is None else _describe(key, shown),
-        }
-
-    return router
-
-
-def _describe(key: str, graph: LiveGraph) -> dict[str, Any]:
-    return {
-        "key": key,
-        **graph.counts._asdict(),
-        "ranked": min(graph.quality.n_ranked, graph.quality.window),
-        "quality": [
-            {"ranker": title(ranker), **figures}
-            for ranker, figures in quality_by_ranker(graph).items()
-        ],
-        "recent_alerts": [alert._asdict() for alert in graph.recent_alerts()],
-    }
-
-
 def _open_routes(backend: Backend) -> APIRouter:
     """These tell nothing about any graph."""
     router = APIRouter()
@@ -192,10 +152,11 @@ def _open_routes(backend: Backend) -> APIRouter:
             raise NotReady("starting, recovering, or waiting for the brokers")
         return {"ready": True}
 
-    for path, name, media_type in _PAGE:
-        content = (files(__package__) / "page" / name).read_text("utf-8")
-        content = str(stylesheet()) + content if name.endswith(".css") else content
-        router.add_api_route(path, _constant(content, media_type), include_in_schema=False)
+    for file in (files(__package__) / "page").iterdir():
+        if media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+            path = "/" if file.name == "live.html" else f"/page/{file.name}"
+            content = _constant(file.read_text("utf-8"), media_type)
+            router.add_api_route(path, content, include_in_schema=False)
     return router
 
 

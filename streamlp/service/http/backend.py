@@ -1,19 +1,41 @@
-"""What the HTTP API needs of whatever feeds the graphs: the Kafka service, or a paced replay."""
+"""What the HTTP API needs of whatever feeds the graphs: Kafka, a paced replay or a snapshot."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 from streamlp.model.ids import Side
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.skew import Skew
+from streamlp.utils.formatting import Calendar
+
+
+class Source(NamedTuple):
+    """Where the messages come from."""
+
+    name: str
+    kind: Literal["topic", "replay", "snapshot"]
+    file: Path | None = None  # the saved model that a forget rewrites
+    calendar: Calendar | None = None  # if the stream says how its times are told
+
+
+@dataclass(frozen=True)
+class Playback:
+    played: int  # messages
+    size: int
+    time: float | None  # of the log
+    speed: float | None  # None is as fast as it can
+    paused: bool
 
 
 class Progress(NamedTuple):
     ready: bool
     lag: int = 0  # records not yet read
     held: int = 0  # messages in reorder buffers
-    rejected: Mapping[int, int] = {}  # dead letters, by shard
+    rejected: Mapping[int, int] = {}  # dead letters by shard, or a log's bad rows
     skew: Skew | None = None  # of a partition that holds the watermark back
+    replay: Playback | None = None
 
 
 class NotReady(Exception):
@@ -33,7 +55,7 @@ class Elsewhere(Exception):
 
 
 class Backend(Protocol):
-    source: str  # where the messages come from, in a few words
+    source: Source
 
     def progress(self) -> Progress: ...
 
@@ -48,3 +70,9 @@ class Backend(Protocol):
 
     def delete(self, key: str) -> bool:
         """Likewise for a whole graph."""
+
+
+@runtime_checkable
+class Steerable(Protocol):
+    def steer(self, **changes: Any) -> Playback:
+        """Sets `paused` or `speed`."""

@@ -1,13 +1,12 @@
-"""The routes that ask a graph something, or remove an id or a graph."""
+"""The routes that ask a graph about a message."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field, StrictInt
+from pydantic import BaseModel, Field
 
 from streamlp.model.explanation import Reason
-from streamlp.model.ids import text_of
 from streamlp.model.predictor import LinkPredictor
 from streamlp.service.http.backend import Backend
 from streamlp.service.kafka.parsing import LONGEST_ID
@@ -25,6 +24,8 @@ Alongside = Annotated[
 ]
 Among = Annotated[Ids | None, Query(max_length=MOST_LISTED, description="The only ids to offer.")]
 Exclude = Annotated[Ids | None, Query(max_length=MOST_LISTED, description="Ids not to offer.")]
+HowMany = Annotated[int, Query(ge=1, le=MOST_RECOMMENDATIONS)]
+Part = Annotated[str, Query(max_length=LONGEST_ID, description="Text to look for, in any case.")]
 GraphKey = Annotated[str, Query(description="With a graph key: which graph.")]
 Moment = Annotated[
     float | None, Query(description="In seconds. By default, just after the newest message.")
@@ -62,28 +63,13 @@ class Recipients(BaseModel):
     recipients: list[Recommendation]
 
 
-class Forgetting(BaseModel):
-    id: Annotated[str, Field(max_length=LONGEST_ID)] | StrictInt
-    side: Literal["src", "dst"] | None = Field(None, description="Needed in a bipartite graph.")
-
-
-class Forgotten(BaseModel):
-    forgotten: str | None = Field(description="The id, or null if it was not there.")
-    known: bool = Field(description="Whether it was in the model or in a waiting message.")
-
-
-class Deleted(BaseModel):
-    deleted: str | None = Field(description="The key, or null if there was no such graph.")
-    known: bool = Field(description="Whether the service or its backfill had the graph.")
-
-
 def asking_routes(backend: Backend) -> APIRouter:
     router = APIRouter()
 
     @router.get("/recommend", response_model_exclude_none=True)
     def recommend(
         src: AnId,
-        k: Annotated[int, Query(ge=1, le=MOST_RECOMMENDATIONS)] = 10,
+        k: HowMany = 10,
         new_only: Annotated[bool, Query(description="Leave out existing contacts.")] = False,
         among: Among = None,
         exclude: Exclude = None,
@@ -144,25 +130,6 @@ def asking_routes(backend: Backend) -> APIRouter:
             checked = model.check_recipients(src, dst, time).rows()
         scored = [Recommendation(dst=id, score=score) for id, score in checked]
         return Recipients(src=src, time=time, recipients=scored)
-
-    return router
-
-
-def removing_routes(backend: Backend) -> APIRouter:
-    router = APIRouter()
-
-    @router.post("/forget")
-    def forget(request: Forgetting, graph: GraphKey = ONLY_GRAPH) -> Forgotten:
-        """Answers once the id is gone from memory and from the state folder."""
-        known = backend.forget(graph, text_of(request.id), request.side)
-        return Forgotten(forgotten=str(request.id) if known else None, known=known)
-
-    @router.delete("/graph")
-    def delete_graph(graph: AnId) -> Deleted:
-        """With a graph key. Answers once the graph is gone from memory and the state folder."""
-        text_of(graph)  # refuses a key of blanks
-        known = backend.delete(graph)
-        return Deleted(deleted=graph if known else None, known=known)
 
     return router
 

@@ -37,6 +37,8 @@ def test_answers_are_the_model_s_and_disturb_nothing(graph, stream):
     assert client.get("/score", params=pair).json()["score"] == model.score_one(**pair)
     assert client.get("/explain", params=pair).json()["score"] == model.score_one(**pair)
     assert not client.get("/recommend?src=nobody").json()["known"]
+    for path in ("/person?id=3", "/person?id=nobody", "/ids", "/ids?q=1"):
+        client.get(path).raise_for_status()
 
     rest = halves(stream)[1]
     expected = LinkPredictor().process_many(*stream)[-rest.size :]
@@ -68,6 +70,9 @@ def test_lists_of_ids_are_repeated_parameters(graph):
         ("/score?src=1", 422, "dst"),
         ("/recommend?src=1&k=101", 422, "100"),
         ("/recommend?src=1&graph=other", 404, "one graph"),
+        ("/person?id=%20", 422, "empty"),
+        ("/person?id=1&side=up", 422, "side"),
+        ("/ids?k=0", 422, "k"),
     ],
 )
 def test_a_bad_query_is_told_why(graph, path, status, cause):
@@ -81,6 +86,8 @@ def test_an_empty_graph_answers():
     assert client.get("/recommend?src=a&reasons=true").json()["recommendations"] == []
     assert client.get("/status").json()["graph"]["clock"] is None
     assert client.get("/explain?src=a&dst=b").is_success
+    assert not client.get("/person?id=a").json()["known"]
+    assert [client.get(path).json()["ids"] for path in ("/ids", "/ids?q=a")] == [[], []]
 
 
 def test_forgetting_needs_the_token_and_clears_the_alerts(graph):
@@ -136,6 +143,25 @@ def test_a_forget_takes_any_spelling_and_is_in_the_replay_s_file_before_the_answ
 def test_alerts_go_with_what_retention_drops():
     graph = alerted(LinkPredictor(retention="150s"), list("abcxyc"), list("bcdyzx"))
     assert [(alert.src, alert.dst) for alert in graph.recent_alerts()] == [("c", "x"), ("y", "z")]
+
+
+def test_steering_a_replay_is_guarded_and_checked(graph):
+    assert client_of(graph).post("/replay", json={"paused": True}).status_code == 403
+    client = client_of(graph, token=TOKEN)
+    assert client.post("/replay", json={"paused": True}).status_code == 401
+    client.headers.update(AUTHORISED)
+    assert client.post("/replay", json={"paused": True}).json()["paused"]
+    for bad in ({"speed": 0}, {"speed": "nan"}, {"paused": None}, {"pause": False}):
+        assert client.post("/replay", json=bad).status_code == 422
+    assert client.post("/replay", json={"speed": 60}).json()["paused"]
+    assert client.get("/status").json()["replay"]["speed"] == 60
+
+
+def test_graphs_are_found_by_a_part_of_their_key_busiest_first(graph, monkeypatch):
+    empty = LiveGraph(LinkPredictor(), AlertBudget())
+    monkeypatch.setattr(LiveReplay, "graphs", lambda _: {"a1": empty, "b": graph, "A2": graph})
+    found = client_of(graph).get("/graphs?q=a&k=1").json()
+    assert (found["total"], found["graphs"]) == (2, [{"key": "A2", **graph.counts._asdict()}])
 
 
 def test_a_large_body_is_refused_unread(graph):

@@ -1,0 +1,118 @@
+// A part of the page that shows the answer to one question, and keeps it fresh and dated.
+// It holds still while the reader is on one of its `.steady` elements, so that links stay put.
+
+import { element, fill } from "./dom.js";
+import { sentence, timeOfDay } from "./words.js";
+
+const PAUSE_MS = 2000; // between two answers to one question
+
+export class Feed {
+  #load; #draw; #content; #stamp;
+  #question; #status; #request;
+  #shown; // when the answer came, and the status that it was asked under
+  #problem = "";
+  #settled = 0;
+
+  /** `load(question, signal)` gives an answer, and `draw(answer, status)` its elements. */
+  constructor(root, load, draw) {
+    this.#load = load;
+    this.#draw = draw;
+    this.#content = element("div.stack");
+    this.#stamp = element("span");
+    const again = Object.assign(element("button.link", "Refresh"), { onclick: () => this.#ask(true) });
+    root.append(element("p.note.stamp", this.#stamp, again), this.#content);
+  }
+
+  /** Call it with each new status. */
+  follow(question, status) {
+    const isNew = JSON.stringify(question) !== JSON.stringify(this.#question);
+    const isVoid = status.edition !== this.#status?.edition;
+    this.#question = question;
+    this.#status = status;
+    if (isNew) this.clear();
+    if (isNew || isVoid) this.#ask(true);
+    else if (this.#isDue() && !this.#isHeld()) this.#ask(false);
+    this.#date();
+  }
+
+  clear() {
+    this.#request?.abort();
+    this.#request = this.#shown = undefined;
+    this.#problem = "";
+    this.#content.replaceChildren();
+  }
+
+  /** An answer from another edition may name someone who is forgotten, so it must not come back. */
+  dropIfOutOfSight(edition) {
+    if (edition !== this.#status?.edition && !this.#content.offsetParent) this.clear();
+  }
+
+  #isStale() {
+    return !this.#shown || version(this.#shown.status) !== version(this.#status);
+  }
+
+  #isDue() {
+    return this.#isStale() && !this.#request && (!this.#shown || Date.now() - this.#settled > PAUSE_MS);
+  }
+
+  #isHeld() {
+    if (this.#shown?.status.edition !== this.#status.edition) return false;
+    const selection = getSelection();
+    if (!selection.isCollapsed && this.#content.contains(selection.anchorNode)) return true;
+    return [...this.#content.querySelectorAll(".steady")].some(isInUse);
+  }
+
+  async #ask(isUrgent) {
+    this.#request?.abort();
+    const request = (this.#request = new AbortController()), status = this.#status;
+    try {
+      const answer = await this.#load(this.#question, request.signal);
+      if (request.signal.aborted) return;
+      if (isUrgent || !this.#isHeld()) this.#show(answer, status);
+      this.#problem = "";
+    } catch (error) {
+      if (request.signal.aborted) return;
+      if (this.#shown?.status.edition !== status.edition) this.clear();
+      this.#problem = sentence(error.message);
+    }
+    this.#request = undefined;
+    this.#settled = Date.now();
+    this.#date();
+  }
+
+  #show(answer, status) {
+    const focused = this.#content.contains(document.activeElement) && document.activeElement;
+    const place = focused && this.#linksTo(focused.href).indexOf(focused);
+    fill(this.#content, ...this.#draw(answer, status));
+    this.#shown = { at: new Date(), status };
+    if (!focused || focused.isConnected) return;
+    const links = this.#linksTo(focused.href);
+    (links[place] ?? links[0] ?? this.#stamp.nextSibling).focus({ preventScroll: true });
+  }
+
+  #linksTo(href) {
+    return [...this.#content.querySelectorAll("a")].filter((one) => one.href === href);
+  }
+
+  #date() {
+    const asOf = this.#shown && `Updated at ${timeOfDay(this.#shown.at)}.`;
+    const held = this.#shown && this.#isStale() && this.#isHeld() && "Holding still for you.";
+    const texts = [asOf, this.#problem || held].filter(Boolean);
+    fill(this.#stamp, texts.join(" ") || "Loading…");
+    this.#stamp.classList.toggle("problem", Boolean(this.#problem));
+  }
+}
+
+// An idle graph is not asked again, so it can leave the server's memory while the page is open.
+function version({ edition, graph, n_graphs }) {
+  return [edition, graph?.messages, n_graphs].join();
+}
+
+// A finger gives no warning, so on a touch screen whatever is in sight is in use.
+function isInUse(steady) {
+  if (matchMedia("(hover: none)").matches) {
+    const { top, bottom } = steady.getBoundingClientRect();
+    return bottom > 0 && top < innerHeight;
+  }
+  return steady.matches(":hover, :focus-visible, :has(:focus-visible)");
+}

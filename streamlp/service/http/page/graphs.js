@@ -1,0 +1,53 @@
+// A service with a graph key: the list of its graphs, and what to say when one is not here.
+
+import { addressOf } from "./address.js";
+import { ask } from "./api.js";
+import { $, element, fill, link, row, table } from "./dom.js";
+import { Feed } from "./feed.js";
+import { count, sentence, whole } from "./words.js";
+
+const LISTED = 100;
+
+export const graphList = new Feed($("graph-list"), load, draw);
+
+let latest, soughtOwner;
+
+export function showGraphs(_, status) {
+  latest = status;
+  graphList.follow({ q: $("graph-filter").value }, status);
+}
+
+export async function showNoGraph(place, status, refusal) {
+  fill($("no-graph-cause"), refusal ? sentence(refusal.message) : `No message has come from ${status.source} yet.`);
+  const sought = [addressOf(place), refusal?.kind, status.n_graphs].join();
+  if (sought === soughtOwner) return;
+  soughtOwner = sought;
+  const others = status.n_graphs > 0 && (status.graphs[0] ? link("#graphs", "The graphs here") : link(".", "Overview"));
+  fill($("no-graph-links"), others);
+  if (refusal?.kind !== "elsewhere") return;
+  const { owner } = await load({ q: place.graph }).catch(() => ({}));
+  if (owner && sought === soughtOwner) fill($("no-graph-links"), ownerLink(owner, place), others);
+}
+
+async function load({ q }, signal) {
+  return { ...(await ask("graphs", { q, k: LISTED }, { signal })), q };
+}
+
+function draw({ graphs, total, owner, q }) {
+  const rows = graphs.map(({ key, messages, nodes, alerts }) => {
+    const name = Object.assign(link(addressOf({ graph: key }), element("bdi", key)), { className: "id", title: key });
+    return row(name, ...[messages, nodes, alerts].map(count));
+  });
+  const note = !total ? "This replica has no such graph."
+    : total > graphs.length && `The ${graphs.length} busiest of ${whole(total)}. Type a part of a key to find others.`;
+  return [element("section.card",
+    total > 0 && element("div.steady", table(["Graph", "Messages", "Ids", "Alerts"], rows)),
+    note && element("p.note", note),
+    owner && ownerLink(owner, { graph: q }))];
+}
+
+function ownerLink(owner, place) {
+  return link(`${owner}/${addressOf(place)}`, `Open it at ${owner}`);
+}
+
+$("graph-filter").oninput = () => showGraphs(null, latest);

@@ -1,0 +1,74 @@
+// Numbers and times as people read them.
+
+export const DAY = 86400;
+const UNITS = { year: 365.25 * DAY, day: DAY, hour: 3600, minute: 60, second: 1 };
+const PERIODS = { day: 1, week: 7, month: 30.44, year: 365.25 }; // in days
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
+const ROUGH = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+
+let calendar = { kind: "dates", zone: "UTC" };
+
+export const whole = (number) => Math.round(number).toLocaleString("en");
+export const compact = COMPACT.format;
+export const count = (number) => (number < 1e7 ? whole(number) : compact(number));
+export const counted = (number, noun) => `${count(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
+export const figure = (number) => number?.toFixed(3) ?? "–";
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => capitalised(text).replace(/\.?$/, ".");
+export const sideName = (side) => (side === "dst" ? "destination" : "sender");
+export const timeOfDay = (date) => date.toLocaleTimeString("en-GB");
+
+export function percent(share) {
+  if (share === null) return "–";
+  if (share > 0 && share < 0.001) return "<0.1%";
+  return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
+}
+
+/** The part of a mail address before its domain, or any other id whole. */
+export function shortId(id) {
+  return id.match(/^([^\s@]+)@[\w.-]+$/)?.[1] ?? id;
+}
+
+/** A function that shortens each of these ids, unless it would then read like another of them. */
+export function shortener(ids) {
+  return (id) => (ids.some((other) => other !== id && shortId(other) === shortId(id)) ? id : shortId(id));
+}
+
+function unitOf(seconds) {
+  return Object.entries(UNITS).find(([, length]) => seconds >= length) ?? ["second", 1];
+}
+
+export function duration(seconds) {
+  const [unit, length] = unitOf(seconds);
+  const number = Number((seconds / length).toFixed(seconds < 10 * length ? 1 : 0));
+  return `${number} ${unit}${number === 1 ? "" : "s"}`;
+}
+
+export function ago(seconds) {
+  const [unit, length] = unitOf(seconds);
+  return seconds < 1 ? "just now" : `${counted(Math.floor(seconds / length), unit)} ago`;
+}
+
+export function frequency(perDay) {
+  const unit = Object.keys(PERIODS).find((name) => perDay * PERIODS[name] >= 1);
+  return unit ? `${ROUGH.format(perDay * PERIODS[unit])} a ${unit}` : "under 1 a year";
+}
+
+/** Says whether the stream's times are dates, or count from an origin of its own. */
+export function useCalendar(chosen) {
+  calendar = chosen;
+}
+
+export function moment(time) {
+  const date = new Date(1000 * time);
+  if (calendar.kind === "years") return String(Number((time / UNITS.year).toFixed(2)));
+  if (calendar.kind === "seconds" || isNaN(date)) return `${time.toLocaleString("en")} s`;
+  const timeZone = calendar.kind === "dates" ? calendar.zone : "UTC";
+  const clock = date.toLocaleTimeString("en-GB", { timeStyle: "short", timeZone });
+  if (calendar.kind === "days") return `day ${whole(Math.floor(time / DAY))}, ${clock}`;
+  return `${date.toLocaleDateString("en-GB", { dateStyle: "medium", timeZone })}, ${clock}`;
+}
+
+export function zonedMoment(time) {
+  return calendar.kind === "dates" ? `${moment(time)} ${calendar.zone}` : moment(time);
+}
