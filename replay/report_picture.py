@@ -1,6 +1,7 @@
 """Makes the README's picture, docs/report.png: `python -m replay.report_picture`.
 
 It is the top of the report on the simulated stream. Needs playwright, and chromium on the PATH.
+It looks best with the font Inter installed.
 """
 
 import shutil
@@ -22,8 +23,9 @@ def main() -> None:
         report = Path(folder, "report.html")
         subprocess.run([sys.executable, "-m", "streamlp", "replay", "--report", report], check=True)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": WIDTH, "height": 1200}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": WIDTH, "height": 1600}, device_scale_factor=1.5)
         page.goto(report.as_uri())
+        page.add_style_tag(content="body { font-family: Inter, system-ui }")
         curves = page.locator("#curves").bounding_box()
         height = curves["y"] + curves["height"] + MARGIN
         page.screenshot(path=PICTURE, clip={"x": 0, "y": 0, "width": WIDTH, "height": height})

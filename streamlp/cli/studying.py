@@ -17,6 +17,7 @@ from streamlp.io.writing import Writes
 from streamlp.parallel.jobs import spread
 from streamlp.stream.times import iso_date
 from streamlp.studies.findings import Findings, Table
+from streamlp.studies.papers import TERMS
 from streamlp.utils.formatting import printable
 
 
@@ -54,10 +55,14 @@ def print_findings(findings: Findings, name: str) -> None:
     console = plain_console()
     console.width = 84  # a narrower table would cut its figures short
     console.print(Text(f"Paper {findings.paper} on {printable(name)}", "bold"))
+    console.print(findings.about.citation, style="dim")
+    console.print("", findings.about.question, Text(findings.verdict, "bold"), "", sep="\n")
     console.print(findings.summary)
     for table in (*findings.tables, findings.claim_table):
         console.print(Text(f"\n{table.title}", "bold"), _drawn(table), Text(table.note, "dim"))
-    console.print("", *findings.notes, sep="\n")
+    console.print("", *findings.notes, "", sep="\n")
+    for label in findings.tables[0].rows:
+        console.print(f"{label:16} {TERMS[label]}")
 
 
 def _drawn(table: Table) -> rich.table.Table:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import stdtrit
 
+from streamlp.utils.formatting import NOTHING
+
 Floats = NDArray[np.float64]
 Metrics = dict[str, float]
 
@@ -28,6 +30,25 @@ class Estimate(NamedTuple):
     def interval(self) -> str:
         """As tables show it: empty if there is none."""
         return f"{self.low:.3f}–{self.high:.3f}" if self.low <= self.high else ""
+
+    @property
+    def range(self) -> str:
+        """The interval in place of the figure, where that is too rough to show."""
+        return f"{self.low:.2f}–{self.high:.2f}" if self.low <= self.high else NOTHING
+
+
+class Estimates(dict[str, Estimate]):
+    """One ranker's figures by metric. They keep their jackknife, for a paired comparison."""
+
+    def __init__(self) -> None:
+        self.replicates: dict[str, Floats] = {}  # a metric without each stretch in turn
+        self.rests_on: dict[str, tuple[NDArray[np.intp], float]] = {}  # stretches; sample size
+
+    def lead_over(self, other: "Estimates", metric: str) -> Estimate:
+        """Both met the same hard stretches, so this is tighter than their own intervals imply."""
+        held, size = self.rests_on[metric]
+        leads = (self.replicates[metric] - other.replicates[metric])[held]
+        return _estimate(self[metric].value - other[metric].value, leads, size, least=-1.0)
 
 
 def mean(values: NDArray[Any]) -> float:
@@ -143,7 +164,7 @@ def with_intervals(
     signed: bool = False,
     support: Mapping[str, NDArray[Any]] | None = None,
     row_sizes: int | list[int] = 1,
-) -> dict[str, Estimate]:
+) -> Estimates:
     """What `measure` gives for all rows, with 95% intervals. It takes a mask of the rows to use.
 
     Messages come in conversations, so neighbouring rows are not independent. The intervals come
@@ -158,17 +179,19 @@ def with_intervals(
     block = np.arange(n_rows) * n_blocks // max(n_rows, 1)
     partial = [measure(block != left_out) for left_out in range(n_blocks)]
 
-    estimates = {}
+    estimates = Estimates()
     for name, value in whole.items():
         weights = np.asarray((support or {}).get(name, np.ones(n_rows)), np.float64)
-        replicates = [partial[held][name] for held in np.flatnonzero(np.bincount(block, weights))]
+        replicates = estimates.replicates[name] = np.array([each[name] for each in partial])
+        held = np.flatnonzero(np.bincount(block, weights))
         effective_size = _ratio(weights.sum() ** 2, np.sum(weights**2 / row_sizes))  # Kish's
         least = -1.0 if signed or name == "kappa" else 0.0
-        estimates[name] = _estimate(value, replicates, effective_size, least)
+        estimates[name] = _estimate(value, replicates[held], effective_size, least)
+        estimates.rests_on[name] = held, effective_size
     return estimates
 
 
-def _estimate(value: float, replicates: list[float], size: float, least: float) -> Estimate:
+def _estimate(value: float, replicates: Floats, size: float, least: float) -> Estimate:
     """The jackknife's margin, widened for outcomes that a sample of this size may not hold at all.
 
     Their share falls as 1 / size, so it is nothing in a large sample. Where all values are 0, or

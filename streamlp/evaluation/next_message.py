@@ -10,10 +10,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import NOBODY, Watcher
-from streamlp.evaluation.metrics import Estimate, Floats, mean, with_interval, with_intervals
+from streamlp.evaluation.metrics import Estimate, Floats, mean, with_intervals
 from streamlp.evaluation.parts import Part, find_part
 from streamlp.evaluation.ranks import (
     Ranks,
@@ -23,7 +22,7 @@ from streamlp.evaluation.ranks import (
     support,
     top_calibration,
 )
-from streamlp.evaluation.results import MODEL, Evaluation, training_note
+from streamlp.evaluation.results import Evaluation, training_note
 from streamlp.evaluation.threads import RankingThreads
 from streamlp.evaluation.turns import RANKED, RANKERS
 from streamlp.io.reading import MessageLog
@@ -169,15 +168,6 @@ def _estimates(ranks: Ranks, ranker: str) -> dict[str, Estimate]:
         margin = math.hypot(ece.value - ece.low, top_calibration(ranks).chance_error)
         estimates["ece"] = ece._replace(low=float(np.maximum(ece.value - margin, 0)))
     return estimates
-
-
-def lead(ranks: Ranks, rival: str, metric: str) -> Estimate:
-    """How far the model is ahead. Both meet the same hard stretches, so the interval is tight."""
-
-    def difference(rows: NDArray[np.bool_]) -> float:
-        return all_metrics(ranks[rows], MODEL)[metric] - all_metrics(ranks[rows], rival)[metric]
-
-    return with_interval(difference, len(ranks), metric, signed=True, support=support(ranks, rival))
 
 
 def stretches(ranks: Ranks, n_messages: int) -> list[tuple[int, Ranks]]:

@@ -22,6 +22,7 @@ from streamlp.io.reading import MessageLog, read_log
 from streamlp.model.predictor import LinkPredictor
 from streamlp.parallel.jobs import Mapper
 from streamlp.stream.times import Duration, duration
+from streamlp.utils import formatting
 from streamlp.utils.estimator import untrained
 
 PUBLISHED = {"dyglib": dyglib, "tgb": tgb}
@@ -43,12 +44,10 @@ class Request(NamedTuple):
 
 
 class Protocol(NamedTuple):
-    """To add one, give it a line in PROTOCOLS, and its name to `cli/options/scoring.py`."""
+    """To add one, name it in PROTOCOLS, `verdict/questions.py` and `cli/options/scoring.py`."""
 
     run: Callable[[Request], Evaluation]
     criteria: tuple[str, ...]  # the metrics that a sweep may choose by; the first is the default
-    headlines: tuple[str, ...]  # those at the top of the report
-    rivals: str  # what the report says of them
     horizon: str | None = None  # the default, if it judges forecasts over one
 
 
@@ -77,60 +76,41 @@ def _forecasts(judge: Callable[[Setting], Evaluation], request: Request) -> Eval
         forecaster = model.forecaster
     else:
         forecaster = Forecaster(model, horizon, untrained(model.classifier, model.n_messages > 0))
-    within = horizon if isinstance(horizon, str) else f"{forecaster.horizon:g} s"
+    within = formatting.duration(forecaster.horizon)
     return judge(Setting(forecaster, within, log, part, frozen, seed, watcher))
 
 
-_EDGEBANK = "EdgeBank picks anyone the sender has written to."
 PROTOCOLS = {
     "next": Protocol(
         _next,
         criteria=("mrr", "hits_at_10", "new_link_mrr", "auc", "ap"),
-        headlines=("mrr", "hits_at_10", "new_link_mrr", "auc"),
-        rivals=_EDGEBANK,
     ),
     "who-else": Protocol(
         _who_else,
         criteria=("mrr", "hits_at_1", "hits_at_3", "wrong_found"),
-        headlines=("mrr", "hits_at_1", "hits_at_3", "wrong_found"),
-        rivals="Co-recipients counts who has lately shared the sender's group messages with the "
-        "typed recipients. Next message is the model without them.",
     ),
     "horizon": Protocol(
         partial(_forecasts, judge_links),
         criteria=("ap", "auc", "two_step_ap", "two_step_auc"),
-        headlines=("auc", "ap", "two_step_auc", "two_step_ap"),
-        rivals="Adamic-Adar picks the pairs that share the most contacts, Preferential attachment "
-        "those that have the most, and Recency whoever last received a message.",
         horizon="7d",
     ),
     "new-contacts": Protocol(
         partial(_forecasts, judge_new_contacts),
         criteria=("recall_at_10", "precision_at_10", "hit_rate_at_10"),
-        headlines=("recall_at_10", "precision_at_10", "hit_rate_at_10"),
-        rivals="Adamic-Adar picks whoever shares the most contacts, Popularity whoever has "
-        "received most lately, and Preferential attachment whoever has the most contacts.",
         horizon="14d",
     ),
     "in-touch": Protocol(
         partial(_forecasts, judge_in_touch),
         criteria=("auc", "ap"),
-        headlines=("auc", "ap"),
-        rivals="Recent messages counts a pair's messages, halving each week. Last contact goes by "
-        "the latest one, and All messages by their number.",
         horizon="7d",
     ),
     "dyglib": Protocol(
         partial(_published, "dyglib"),
         criteria=("ap", "auc", "historical_ap", "inductive_ap"),
-        headlines=("ap", "historical_ap", "inductive_ap", "auc"),
-        rivals=_EDGEBANK,
     ),
     "tgb": Protocol(
         partial(_published, "tgb"),
         criteria=("mrr", "hits_at_10"),
-        headlines=("mrr", "hits_at_1", "hits_at_3", "hits_at_10"),
-        rivals=_EDGEBANK,
     ),
 }
 WITH_HORIZON = [name for name, protocol in PROTOCOLS.items() if protocol.horizon]

@@ -1,12 +1,13 @@
 """What an evaluation returns, under any protocol."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
 
-from streamlp.evaluation.metrics import Estimate, Metrics
+from streamlp.evaluation.metrics import Estimate, Estimates, Metrics
 from streamlp.evaluation.parts import TRAINING_ENDS
 from streamlp.utils.table import Shown, Table
 
@@ -58,7 +59,7 @@ class Evaluation(Shown):
 
     protocol: str
     part: str
-    estimates: dict[str, dict[str, Estimate]]
+    estimates: Mapping[str, dict[str, Estimate]]
     facts: dict[str, Any]
     notes: list[str]
     ranks: NDArray[Any] | None = field(default=None, repr=False, compare=False)
@@ -80,10 +81,18 @@ class Evaluation(Shown):
             if ranker != MODEL
         }
 
-    def best_rival(self, metric: str) -> str:
+    def best_rival(self, metric: str, among: Iterable[str] | None = None) -> str:
         """The name of the simple rival that is highest on this metric."""
         rivals = self.rivals
-        return max(rivals, key=lambda name: rivals[name][metric])
+        return max(among or rivals, key=lambda name: rivals[name][metric])
+
+    def lead(self, rival: str, metric: str) -> Estimate:
+        """How far the model is ahead of a rival, with the interval of that difference."""
+        ours, theirs = self.estimates[MODEL], self.estimates[rival]
+        if isinstance(ours, Estimates) and isinstance(theirs, Estimates):
+            return ours.lead_over(theirs, metric)
+        own, other = ours[metric], theirs[metric]  # with no pairing, the cautious interval
+        return Estimate(own.value - other.value, own.low - other.high, own.high - other.low)
 
     def leaders(self, metric: str) -> list[str]:
         """The rankers that are highest on this metric, if more than one has it."""

@@ -1,9 +1,12 @@
 """A finished replay: everything that the terminal, the JSON and the report tell."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from streamlp.evaluation.published.standing import standing_of
 from streamlp.evaluation.results import Evaluation
+from streamlp.evaluation.verdict import Verdict, verdict_of
 from streamlp.io.reading import MessageLog
 from streamlp.model.predictor import LinkPredictor
 
@@ -24,8 +27,19 @@ class Run:
     n_late: int
     seconds: float
 
-    def moment(self, time: float) -> str:
-        return self.log.calendar.moment(time)
+    @cached_property
+    def verdict(self) -> Verdict:
+        was_trained = self.model.n_messages > self.n_learned
+        standing = standing_of(
+            self.evaluation, self.log, bipartite=self.model.bipartite, was_trained=was_trained
+        )
+        return verdict_of(self.evaluation, standing)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The times of the first and last message replayed, which a validation run leaves early."""
+        times = self.log.numbered()[2]
+        return float(times[0]), float(times[self.n_learned - 1])
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON."""
@@ -43,4 +57,4 @@ class Run:
         if self.monitor:
             summary["alerts"] = self.monitor.n_flagged
             summary["drifts"] = [drift._asdict() for drift in self.monitor.drifts]
-        return summary | self.evaluation.as_dict()
+        return summary | {"verdict": self.verdict.as_dict()} | self.evaluation.as_dict()

@@ -40,8 +40,7 @@ class Mark(NamedTuple):
     """A dashed vertical line."""
 
     x: float
-    symbol: str
-    tooltip: str
+    label: str
 
 
 class Span(NamedTuple):
@@ -49,7 +48,6 @@ class Span(NamedTuple):
 
     start: float
     stop: float
-    label: str
 
 
 class Bar(NamedTuple):
@@ -111,12 +109,13 @@ def bar_chart(
     bars: Sequence[Bar],
     text: Callable[[float], str] = formatting.figure,
     legend: Mapping[str, int] | None = None,
+    end: float | None = None,
 ) -> Markup:
-    """Labelled horizontal bars that start at 0.
+    """Labelled horizontal bars on a track from 0 to `end`, or to the longest.
 
     A bar with no label sits close under the one before. `legend` names the colours.
     """
-    scale = _Scale(Axis("", 0), [[bar.value, bar.high] for bar in bars], round_ends=False)
+    scale = _Scale(Axis("", 0, end), [[bar.value, bar.high] for bar in bars], round_ends=False)
     return render("bar_chart.html", bars=bars, scale=scale, text=text, legend=legend)
 
 

@@ -8,13 +8,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from streamlp import __version__
-from streamlp.utils.formatting import figure, percent, printable
+from streamlp.evaluation.results import title
+from streamlp.utils.formatting import counted, figure, percent, printable, share
 
 
 @cache
-def stylesheet() -> Markup:
-    """The CSS of every page."""
-    return Markup(resources.files(__package__).joinpath("style.css").read_text("utf-8"))
+def stylesheet(name: str = "style.css") -> Markup:
+    """By default the CSS of every page."""
+    return Markup(resources.files(__package__).joinpath(name).read_text("utf-8"))
 
 
 _ENVIRONMENT = Environment(
@@ -26,7 +27,9 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.globals.update(stylesheet=stylesheet, version=__version__)
 _ENVIRONMENT.filters.update(
-    printable=printable, figure=figure, percent=percent, thousands="{:,}".format
+    {each.__name__: each for each in (counted, figure, percent, printable, share)},
+    thousands="{:,}".format,
+    metric_title=title,
 )
 
 

@@ -1,21 +1,29 @@
 """The charts of a replay's page."""
 
 import math
-from heapq import nlargest
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 from markupsafe import Markup
 
 from streamlp.evaluation import metrics
+from streamlp.evaluation.loss_monitor import Drift
 from streamlp.evaluation.next_message import stretches
+from streamlp.evaluation.published.standing import Record
 from streamlp.evaluation.ranks import RANKERS, Ranks, contest, top_calibration
 from streamlp.evaluation.results import MODEL, title
 from streamlp.evaluation.run import Run
+from streamlp.evaluation.verdict.contests import Contest
 from streamlp.report.charts import Axis, Bar, Line, Mark, Span, bar_chart, line_chart
+from streamlp.report.network import Network
+from streamlp.utils import formatting
 
 ACTIVITY_BOUNDS = (0, 1, 10, 100, 1000, math.inf)
-MOST_MARKS = 20
+CONTACT_BOUNDS = (1, 2, 5, 10, 30, 100, math.inf)
+MOST_MARKS = 5
+_MARKS_APART = 0.06  # as a share of the axis, so that their numbers stay apart on a phone
+_MODEL, _RULE, _RECORD, _CHANCE = 0, 2, 4, 1  # colours
 FEWEST_FOR_A_POINT = 10
 
 
@@ -26,7 +34,7 @@ def ranking_charts(run: Run) -> dict[str, Markup]:
 
     def by_ranker(metric: str) -> Markup:
         bars = [Bar(title(name), *estimates[name][metric], i) for i, name in enumerate(RANKERS)]
-        return bar_chart(bars)
+        return bar_chart(bars, end=1)
 
     return {
         "learning_curve": _learning_curve(run),
@@ -38,10 +46,53 @@ def ranking_charts(run: Run) -> dict[str, Markup]:
     }
 
 
-def loss_curve(run: Run) -> Markup:
+def contest_bars(one: Contest, record: Record | None) -> Markup:
+    bars = [Bar(MODEL, one.own.value, colour=_MODEL)]
+    if record:
+        bars.append(Bar("Best published", record.value, colour=_RECORD))
+    bars.append(Bar(title(one.rule), one.theirs.value, colour=_RULE))
+    if not math.isnan(one.chance):
+        bars.append(Bar("Chance", one.chance, colour=_CHANCE))
+    return bar_chart(bars, end=1)
+
+
+def clearest_drifts(run: Run) -> list[Drift]:
+    """The largest few that do not crowd each other, in time order."""
+    assert run.monitor
+    kept: list[Drift] = []
+    for drift in sorted(run.monitor.drifts, key=lambda d: -abs(d.after - d.before)):
+        gaps = (abs(drift.position - other.position) / run.n_learned for other in kept)
+        if len(kept) < MOST_MARKS and min(gaps, default=1) >= _MARKS_APART:
+            kept.append(drift)
+    return sorted(kept)
+
+
+def loss_curve(run: Run, drifts: list[Drift]) -> Markup:
     assert run.monitor
     line = Line("Mean surprise", *run.monitor.curve())
-    return _over_the_stream(run, [line], Axis("Bits per message", 0))
+    marks = [Mark(drift.position, str(number)) for number, drift in enumerate(drifts, 1)]
+    return _over_the_stream(run, [line], Axis("Bits per message", 0), marks)
+
+
+def growth_curve(network: Network) -> Markup:
+    lines = [Line(name, *points) for name, points in network.growth.items()]
+    x = Axis("Messages so far", 0, network.stages[-1].n_messages)
+    return line_chart(lines, x, Axis("Links and nodes", 0), height=150)
+
+
+def contact_bars(network: Network) -> Markup:
+    shares = np.histogram(network.degrees, CONTACT_BOUNDS)[0] / len(network.degrees)
+    bars = [
+        Bar(f"{_between(low, high)} contact{'s' * (high > 2)}", share)
+        for (low, high), share in zip(pairwise(CONTACT_BOUNDS), shares, strict=True)
+        if share
+    ]
+    return bar_chart(bars, text=formatting.share)
+
+
+def _between(low: float, high: float) -> str:
+    """Whole numbers from `low`, and under `high`."""
+    return f"{low:,}" + ("+" if high == math.inf else f"–{high - 1}" if high > low + 1 else "")
 
 
 def _learning_curve(run: Run) -> Markup:
@@ -57,19 +108,10 @@ def _learning_curve(run: Run) -> Markup:
     return _over_the_stream(run, lines, Axis("MRR", 0))
 
 
-def _over_the_stream(run: Run, lines: list[Line], y: Axis) -> Markup:
-    assert run.monitor
-    marks = [
-        Mark(
-            drift.position,
-            "▲" if drift.after > drift.before else "▼",
-            f"{run.moment(drift.time)}: from {drift.before:.1f} to {drift.after:.1f} bits",
-        )
-        for drift in nlargest(MOST_MARKS, run.monitor.drifts, lambda d: abs(d.after - d.before))
-    ]
-    part = Span(run.evaluation.facts["scored_from"], run.n_learned, f"{run.evaluation.part} part")
-    x = Axis("Messages so far", 0, run.n_learned)
-    return line_chart(lines, x, y, marks=marks, spans=[part])
+def _over_the_stream(run: Run, lines: list[Line], y: Axis, marks: Sequence[Mark] = ()) -> Markup:
+    part = Span(run.evaluation.facts["scored_from"], run.n_learned)
+    x = Axis(f"Messages so far; the {run.evaluation.part} part is shaded", 0, run.n_learned)
+    return line_chart(lines, x, y, marks=marks, spans=[part], height=230 - 20 * len(marks))
 
 
 def _mrr(ranks: Ranks, ranker: str) -> metrics.Estimate:
@@ -80,14 +122,13 @@ def _by_activity(ranks: Ranks, rival: str) -> Markup:
     bars, colours = [], {name: RANKERS.index(name) for name in (MODEL, rival)}
     for low, high in pairwise(ACTIVITY_BOUNDS):
         group = ranks[(low <= ranks["sent_before"]) & (ranks["sent_before"] < high)]
-        name = f"{low:,}+" if high == math.inf else f"{low}–{high - 1}" if low else "None"
         if len(group):
-            labels = (f"{name} ({len(group) / len(ranks):.0%})", "")
+            labels = (f"{_between(low, high)} ({formatting.share(len(group) / len(ranks))})", "")
             bars += [
                 Bar(label, *_mrr(group, ranker), colour)
                 for label, (ranker, colour) in zip(labels, colours.items(), strict=True)
             ]
-    return bar_chart(bars, legend={title(name): colour for name, colour in colours.items()})
+    return bar_chart(bars, legend={title(name): colour for name, colour in colours.items()}, end=1)
 
 
 def _roc_and_precision(ranks: Ranks) -> dict[str, Markup]:

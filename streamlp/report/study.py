@@ -5,12 +5,20 @@ from markupsafe import Markup
 from streamlp.report.charts import Axis, Line, line_chart
 from streamlp.report.page import render
 from streamlp.studies.findings import Findings, Plot
+from streamlp.studies.papers import TERMS
 
 
 def study_page(findings: Findings, name: str, source: str, command: str) -> str:
     charts = [(plot, _chart(plot)) for plot in findings.plots]
+    spelled_out = TERMS | {claim.text: claim.in_words for claim in findings.claims}
     return render(
-        "study.html", findings=findings, charts=charts, name=name, source=source, command=command
+        "study.html",
+        findings=findings,
+        spelled_out=spelled_out,
+        charts=charts,
+        name=name,
+        source=source,
+        command=command,
     )
 
 

@@ -55,7 +55,7 @@ def study_a(
         )
     jobs = _fits(describe(messages, drawn, directed, mapper), drawn.time, seed)
     scores: Scores = dict(zip(jobs, run_all(list(jobs.values()), mapper), strict=True))
-    return findings(scores, list(FEATURE_SETS), population)
+    return findings(scores, list(FEATURE_SETS), population, directed)
 
 
 def _fits(described: Described, times: Any, seed: int) -> dict[Key, Job]:

@@ -11,6 +11,7 @@ from streamlp.studies import a_published as published
 from streamlp.studies.a_classifiers import CLASSIFIERS, FOLDS
 from streamlp.studies.a_samples import ALPHAS, WEIGHTED, Population
 from streamlp.studies.findings import Cell, Claim, Findings, Plot, Table, figure_row, lead, roc_line
+from streamlp.studies.papers import TERMS
 from streamlp.utils.formatting import percent
 
 Key = tuple[str, Any]  # a feature set and a classifier, or a measure and an alpha
@@ -18,17 +19,22 @@ Scores = dict[Key, Array]  # probabilities [link or not, sample]
 Results = dict[Key, Metrics]
 
 EXTRAS = {"prequential": "Prequential", "alone": "No degrees", "same_sender": "Same sender"}
+_LINKS = {
+    True: ("one-way links", "Two nodes that wrote both ways count as two links."),
+    False: ("links", "Two nodes that wrote either way count as one link."),
+}
 _METRICS = ["auc", "accuracy", "kappa", "precision", "sensitivity", "specificity"]
 
 
-def findings(scores: Scores, sets: list[str], population: Population) -> Findings:
+def findings(scores: Scores, sets: list[str], population: Population, directed: bool) -> Findings:
     results = {key: _metrics(one) for key, one in scores.items()}
     size = scores["all", "RF"].shape[1]
     best = {name: max(results[name, one]["auc"] for one in CLASSIFIERS) for name in sets}
+    links, counting = _LINKS[directed]
     return Findings(
         paper="A",
-        summary=f"{size:,} of the {population.links:,} links among {population.nodes:,} nodes, "
-        f"against as many never-linked pairs, under {FOLDS}-fold cross-validation.",
+        summary=f"{size:,} of the {population.links:,} {links} among {population.nodes:,} nodes, "
+        f"against as many never-linked pairs, under {FOLDS}-fold cross-validation. {counting}",
         headlines=[
             ("The paper's best AUC", f"{published.BEST['auc']:.3f}", "On CollegeMsg"),
             ("Its measures, here", f"{best['all']:.3f}", "With degrees; best classifier"),
@@ -36,7 +42,7 @@ def findings(scores: Scores, sets: list[str], population: Population) -> Finding
             (
                 "Learning online",
                 f"{results['everything', 'prequential']['auc']:.3f}",
-                "The same features, scored first",
+                "The same features, in one pass",
             ),
         ],
         tables=[
@@ -86,9 +92,11 @@ def _auc_table(results: Results, sets: list[str]) -> Table:
         )
         for name in sets
     }
+    named = "; ".join(f"{name} is {what}" for name, what in CLASSIFIERS.items())
     note = (
         "Beside each figure is the paper's, for CollegeMsg. Every set also holds both degrees. "
-        "default is streamlp's activity features; everything adds all local measures and neumann."
+        "default is streamlp's activity features; everything adds all local measures and neumann. "
+        f"The classifiers are scikit-learn's: {named}."
     )
     return Table("AUC by feature set", note, ["Features", *CLASSIFIERS], rows).with_best_marked()
 
@@ -151,14 +159,15 @@ def _plots(scores: Scores, results: Results) -> list[Plot]:
 
 
 def _claims(scores: Scores, results: Results) -> list[Claim]:
-    def claim(text: str, better: Key, worse: Key, metric: str = "AUC") -> Claim:
+    def claim(text: str, in_words: str, better: Key, worse: Key, metric: str = "AUC") -> Claim:
         def measure(own: Array, rows: Array) -> float:
             return _metrics(own[:, rows])[metric.lower()]
 
-        return Claim(text, metric, lead(measure, scores[better], scores[worse]))
+        return Claim(text, metric, lead(measure, scores[better], scores[worse]), in_words)
 
     def by_forest(better: str, worse: str) -> Claim:
-        return claim(f"{better} beats {worse}", (better, "RF"), (worse, "RF"))
+        in_words = f"{TERMS[better]}, against {TERMS[worse]}"
+        return claim(f"{better} beats {worse}", in_words, (better, "RF"), (worse, "RF"))
 
     def highest(keys: list[Key]) -> Key:
         return max(keys, key=lambda key: results[key]["auc"])
@@ -169,12 +178,28 @@ def _claims(scores: Scores, results: Results) -> list[Claim]:
     single, _ = highest([(name, "RF") for name in singles])
     runner_up = highest([("all", one) for one in CLASSIFIERS if one != "RF"])
     return [
-        claim("recencies beat any one measure", ("recencies", "RF"), (single, "RF")),
+        claim(
+            "recencies beat any one measure",
+            f"{TERMS['recencies']}, against {TERMS[single]}",
+            ("recencies", "RF"),
+            (single, "RF"),
+        ),
         by_forest("all", "all_but_recency"),
         *(by_forest(kind + name, name) for kind in ("t", "w", "wt") for name in ("cn", "aa", "ra")),
-        claim("RF is the best classifier", ("all", "RF"), runner_up),
+        claim(
+            "RF is the best classifier",
+            f"a random forest, against {runner_up[1]}",
+            ("all", "RF"),
+            runner_up,
+        ),
         *(
-            claim(f"{name}: alpha {alpha} beats 1", (name, alpha), (name, 1.0), "precision")
+            claim(
+                f"{name}: alpha {alpha} beats 1",
+                f"{TERMS[name]}: favouring weak ties, against plain weights",
+                (name, alpha),
+                (name, 1.0),
+                "precision",
+            )
             for name, alpha in published.BEST_ALPHA.items()
         ),
     ]
@@ -182,13 +207,11 @@ def _claims(scores: Scores, results: Results) -> list[Claim]:
 
 def _notes(size: int, population: Population) -> list[str]:
     fewer = f"; this run took {size:,}" if size < population.by_formula else ""
-    named = "; ".join(f"{name} is {what}" for name, what in CLASSIFIERS.items())
     return [
         f"The paper's formula gives {population.by_formula:,} samples of each class{fewer}.",
         "A link is described just before its first message. Its counterpart is a pair of nodes "
         "known at that moment which never exchange a message. Features are on a log scale.",
         f"{percent(population.newcomer_share)} of the links have an end that is new, which no "
         "counterpart has: those are easy for any classifier.",
-        f"The classifiers are scikit-learn's: {named}.",
         "Claims about feature sets are tested with RF, the paper's best classifier.",
     ]

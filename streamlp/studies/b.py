@@ -16,6 +16,7 @@ from streamlp.stream.times import Duration, Time
 from streamlp.studies import b_split
 from streamlp.studies.b_split import MOST_PAIRS, Calendar, Split
 from streamlp.studies.findings import Cell, Claim, Findings, Plot, Table, lead, roc_line
+from streamlp.studies.papers import TERMS
 from streamlp.utils.formatting import figure
 
 PAPER_MEASURES = ["cn", "cngf", "cngf_t", "katz", "katz_gf", "katz_gf_t"]
@@ -119,18 +120,18 @@ def _findings(
             f"{better} beats {worse}, {key.replace('_', ' ')}",
             "AUC",
             lead(one.auc, one.scores[better], one.scores[worse]),
+            f"{TERMS[better]}, against {TERMS[worse]}",
         )
         for key, one in contests.items()
         for better, worse in ORDERINGS
     ]
     nodes, sizes = data.adjacency.shape[0], {key: _sizes(one) for key, one in contests.items()}
-    held = sum(claim.verdict == "holds" for claim in claims)
-    headlines = [
-        ("Claims that hold", f"{held} of {len(claims)}", "Four orderings, in two settings")
-    ]
+    headlines = []
     for key, own in aucs.items():
         best = max(PAPER_MEASURES, key=lambda name: own[name].value)
-        headlines.append((SETTINGS[key], figure(own[best].value), f"Best AUC of the six: {best}"))
+        headlines.append(
+            (SETTINGS[key], figure(own[best].value), f"The best AUC, by {TERMS[best]}")
+        )
     crowds = (
         f"{data.n_crowded:,} rows were left out as parts of cliques of more than {largest_clique}."
         if largest_clique
@@ -139,7 +140,8 @@ def _findings(
     return Findings(
         paper="B",
         summary=f"{calendar}: {nodes:,} known nodes with {data.adjacency.nnz // 2:,} links, "
-        f"and {len(data.new_links):,} new links among them.",
+        f"and {len(data.new_links):,} new links among them. "
+        "Two nodes that wrote either way count as one link.",
         headlines=headlines,
         tables=[_auc_table(aucs)],
         plots=[_plot(key, one) for key, one in contests.items() if all(sizes[key].values())],

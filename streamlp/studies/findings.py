@@ -1,5 +1,6 @@
 """What a study found, in a form that the terminal, a page and JSON can each show."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from streamlp.evaluation.metrics import Estimate, Floats, curves, with_interval
 from streamlp.evaluation.results import json_ready
+from streamlp.studies.papers import PAPERS, Paper
 from streamlp.utils import formatting, table
 
 _ROC_POINTS = 400
@@ -57,6 +59,7 @@ class Claim(NamedTuple):
     text: str
     metric: str
     lead: Estimate
+    in_words: str = ""  # with the short names spelled out
 
     @property
     def verdict(self) -> str:
@@ -87,6 +90,18 @@ class Findings(table.Shown):
         return f"Findings on the claims of paper {self.paper}", table.Table(columns)
 
     @property
+    def about(self) -> Paper:
+        return PAPERS[self.paper]
+
+    @property
+    def verdict(self) -> str:
+        counts = Counter(claim.verdict for claim in self.claims)
+        held, lost = counts["holds"], counts["reversed"]
+        told = f"{held or 'None'} of the paper's {len(self.claims)} claims"
+        told += " hold here" if held > 1 else " holds here"
+        return f"{told}, and {lost} {'are' if lost > 1 else 'is'} reversed." if lost else f"{told}."
+
+    @property
     def claim_table(self) -> Table:
         rows = {
             claim.text: [
@@ -100,7 +115,7 @@ class Findings(table.Shown):
         }
         note = (
             "A claim holds if the 95% interval of its lead, on the same pairs, is above zero. "
-            f"It is a tie if the interval lies within ±{_TRIFLE}."
+            f"It is reversed if the interval is below zero, and a tie if it lies within ±{_TRIFLE}."
         )
         return Table("The paper's claims", note, ["Claim", "By", "Lead", "Verdict"], rows)
 
@@ -111,7 +126,12 @@ class Findings(table.Shown):
             | {"lead": claim.lead._asdict()}
             for claim in self.claims
         ]
-        rest = {"claims": claims, "notes": self.notes}
+        rest = {
+            "citation": self.about.citation,
+            "verdict": self.verdict,
+            "claims": claims,
+            "notes": self.notes,
+        }
         return json_ready({"paper": self.paper} | self.figures | rest)
 
 

@@ -19,6 +19,19 @@ def percent(share: float) -> str:
     return NOTHING if math.isnan(share) else f"{share:.1%}"
 
 
+def share(value: float) -> str:
+    """A percentage for a sentence: whole, unless that would hide how near to 0 or 100 it is.
+
+    >>> share(0.4804), share(0.034), share(0.000123), share(0.9962), share(1)
+    ('48%', '3.4%', '0.012%', '99.6%', '100%')
+    """
+    if 0 < value < 0.0995:
+        return f"{value:.{-1 - math.floor(math.log10(value))}%}"
+    if 0.99 < value < 1:
+        return f"{value:.{-2 - math.floor(math.log10(1 - value))}%}"
+    return NOTHING if math.isnan(value) else f"{value:.0%}"
+
+
 def counted(count: float, noun: str, zero: str = "0") -> str:
     """
     >>> counted(1, "link"), counted(1200, "link"), counted(0, "link", zero="no")

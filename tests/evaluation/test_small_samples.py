@@ -44,7 +44,7 @@ def test_many_pairs_with_few_links_say_little():
 
 def summarised(ranks):
     plan = next_message.Plan("test", Part(-1, np.inf), False, 0, 0, 0, len(ranks), 1, 1)
-    return next_message.summarise(ranks, plan).estimates["streamlp"]
+    return next_message.summarise(ranks, plan)
 
 
 def first_ranked(size):
@@ -57,10 +57,10 @@ def first_ranked(size):
 def test_a_metric_of_a_few_of_the_rows_is_as_unsure_as_they_are_few(new_links):
     ranks = first_ranked(2000)
     ranks["is_new_link"][new_links] = True
-    estimates = summarised(ranks)
+    estimates = summarised(ranks).estimates["streamlp"]
     assert estimates["repeat_mrr"].low > 0.99
     assert estimates["new_link_mrr"].low < 0.3
-    assert next_message.lead(ranks, "edgebank", "new_link_mrr").high > 0.7
+    assert summarised(ranks).lead("edgebank", "new_link_mrr").high > 0.7
 
 
 def test_chance_is_not_taken_for_a_calibration_error():
@@ -68,5 +68,5 @@ def test_chance_is_not_taken_for_a_calibration_error():
     for _ in range(20):
         ranks["top_probability"] = random.random(len(ranks))
         ranks["top_was_right"] = random.random(len(ranks)) < ranks["top_probability"]
-        lows.append(summarised(ranks)["ece"].low)
+        lows.append(summarised(ranks).estimates["streamlp"]["ece"].low)
     assert np.count_nonzero(lows) <= 1

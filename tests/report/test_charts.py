@@ -40,6 +40,6 @@ def test_missing_or_flat_data_still_draws(values):
 
 def test_text_stays_text():
     lines = [Line(TAG, [0, 1], [0, 1])] * 2
-    chart = line_chart(lines, Axis(TAG), Axis(TAG), marks=[Mark(0.5, TAG, TAG)])
+    chart = line_chart(lines, Axis(TAG), Axis(TAG), marks=[Mark(0.5, TAG)])
     assert "<script" not in chart + bar_chart([Bar(TAG, 1.0)])
     assert ElementTree.fromstring(chart).find(".//li").text == TAG

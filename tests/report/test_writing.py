@@ -16,7 +16,9 @@ def test_the_report_is_of_the_evaluation_that_is_returned(tmp_path):
     )
     assert result.metrics == evaluate(FRAME, part="validation").metrics
     page = (tmp_path / "mail.html").read_text("utf-8")
-    assert f"{result.metrics['mrr']:.3f}" in page and f"{model.n_messages} messages" in page
+    assert (
+        result.estimates["streamlp"]["mrr"].range in page and f"{model.n_messages} messages" in page
+    )
     assert TAG not in page
     table = pl.DataFrame(result.table())
     assert dict(table["metric", "streamlp"].rows()) == result.metrics

@@ -7,26 +7,22 @@ from rich.text import Text
 from streamlp.cli.display import plain_console, plain_table
 from streamlp.evaluation.results import MODEL, Evaluation, title
 from streamlp.evaluation.run import Run
+from streamlp.evaluation.verdict import Verdict
 from streamlp.utils import formatting
+
+_LEAST_WIDTH, _WIDEST_TEXT = 80, 100
 
 
 def print_run(run: Run) -> None:
-    console = plain_console(80)
-    counts = {
-        "message": run.n_learned,
-        "node": run.model.n_nodes,
-        "link": run.model.n_links,
-        "rejected row": run.log.rejected,
-        "misdated row": run.log.early,
-        "late message": run.n_late,
-    }
-    told = ", ".join(formatting.counted(count, name) for name, count in counts.items() if count)
-    name = Text(formatting.printable(run.name), "bold")
-    console.print(name + f": {told}, in {run.seconds:.1f} s", soft_wrap=True)
-    if run.evaluation.facts.get("scored") != 0:
-        console.print(Padding(_result_table(run.evaluation), (1, 0), expand=False))
-    for note in run.evaluation.notes:
-        console.print(note, soft_wrap=True)
+    console, evaluation, verdict = plain_console(_LEAST_WIDTH), run.evaluation, run.verdict
+    console.print(_heading(run), soft_wrap=True)
+    console.print("", verdict.question, Text(verdict.summary, "bold"), "", sep="\n")
+    console.print(_answers(verdict), width=min(console.width, _WIDEST_TEXT))
+    if evaluation.facts["scored"]:
+        table = _figures(evaluation) if verdict.has_enough_data else _ranges(evaluation)
+        console.print(Padding(table, (1, 0), expand=False))
+        for note in evaluation.notes:
+            console.print(note, soft_wrap=True)
     if run.monitor:
         console.print(
             f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}). "
@@ -34,14 +30,34 @@ def print_run(run: Run) -> None:
         )
 
 
-def _result_table(evaluation: Evaluation) -> Table:
-    """One row per metric and one column per ranker, with the best of each row in bold."""
-    rivals = [ranker for ranker in evaluation.estimates if ranker != MODEL]
-    table = plain_table(padding=0)
-    table.add_column(f"{evaluation.protocol} protocol", no_wrap=True)
-    for heading in (MODEL, "95% interval", *(title(rival).replace(" ", "\n") for rival in rivals)):
-        table.add_column(heading.replace("-", "-\n"), justify="right", no_wrap=True, min_width=8)
+def _heading(run: Run) -> Text:
+    counts = {
+        "message": run.n_learned,
+        "node": run.model.n_nodes,
+        "linked pair": run.model.n_links,
+        "rejected row": run.log.rejected,
+        "misdated row": run.log.early,
+        "late message": run.n_late,
+    }
+    told = ", ".join(formatting.counted(count, name) for name, count in counts.items() if count)
+    return Text.assemble(
+        (formatting.printable(run.name), "bold"), f": {told}, in {run.seconds:.1f} s"
+    )
 
+
+def _answers(verdict: Verdict) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim", no_wrap=True)
+    for heading, sentences in verdict.answers.items():
+        table.add_row(heading, "\n".join(sentences))
+    return table
+
+
+def _figures(evaluation: Evaluation) -> Table:
+    """One row per metric and one column per ranker, with the best of each row in bold."""
+    table = _empty_table(
+        f"{evaluation.protocol} protocol", [MODEL, "95% interval", *_headings(evaluation)[1:]]
+    )
     for metric, estimate in evaluation.estimates[MODEL].items():
         leaders = evaluation.leaders(metric)
         figures = [
@@ -51,4 +67,27 @@ def _result_table(evaluation: Evaluation) -> Table:
             for ranker, own in evaluation.estimates.items()
         ]
         table.add_row(title(metric), figures[0], Text(estimate.interval, "dim"), *figures[1:])
+    return table
+
+
+def _ranges(evaluation: Evaluation) -> Table:
+    """Intervals alone, where a single figure would be taken for more than it is."""
+    table = _empty_table("95% intervals", _headings(evaluation))
+    for metric in evaluation.metrics:
+        ranges = [
+            own[metric].range if metric in own else "" for own in evaluation.estimates.values()
+        ]
+        table.add_row(title(metric), *ranges)
+    return table
+
+
+def _headings(evaluation: Evaluation) -> list[str]:
+    return [title(name).replace(" ", "\n").replace("-", "-\n") for name in evaluation.estimates]
+
+
+def _empty_table(corner: str, headings: list[str]) -> Table:
+    table = plain_table(padding=0)
+    table.add_column(corner, no_wrap=True)
+    for heading in headings:
+        table.add_column(heading, justify="right", no_wrap=True, min_width=8)
     return table

@@ -56,6 +56,10 @@ def judge_links(setting: Setting) -> Evaluation:
         "frozen": setting.frozen,
         "linked_share": _weighted_mean(forecasts["label"], forecasts["weight"]),
         "predicted_share": _weighted_mean(forecasts[MODEL], forecasts["weight"]),
+        "chance": {
+            f"{prefix}ap": _weighted_mean(forecasts["label"][group], forecasts["weight"][group])
+            for prefix, group in _groups(forecasts).items()
+        },
     }
     notes = _notes(facts, setting.part, setting.within)
     return Evaluation("horizon", setting.part, estimates, facts, notes)

@@ -28,7 +28,9 @@ _LIST_RANKERS = (MODEL, "adamic_adar", "popularity", "preferential_attachment")
 _PAIR_RANKERS = (MODEL, "recent_messages", "last_contact", "all_messages")
 # A row's `stretch` is the same at every stop, so that an interval allows for that likeness.
 _ROW = [("stop", "i4"), ("stretch", "u8")]
-_LIST = np.dtype([*_ROW, ("wanted", "i4"), *((name, "i4") for name in _LIST_RANKERS)])
+_LIST = np.dtype(
+    [*_ROW, ("wanted", "i4"), ("strangers", "i4"), *((name, "i4") for name in _LIST_RANKERS)]
+)
 _PAIR = np.dtype([*_ROW, ("label", "?"), *((name, "f8") for name in _PAIR_RANKERS)])
 
 Rows = NDArray[Any]
@@ -44,6 +46,7 @@ def judge_new_contacts(setting: Setting) -> Evaluation:
     """Of the known strangers that a node goes on to link to, how many are in its top ten?"""
     lists, facts = _at_stops(setting, _lists, _LIST)
     facts["new_contacts"] = int(lists["wanted"].sum())
+    facts["chance"] = _chance_of_lists(lists)
     told = (
         f"Each of {counted(len(lists), 'list')} has ten strangers for a node that went on to link "
         f"to a known one within {setting.within}."
@@ -56,6 +59,7 @@ def judge_in_touch(setting: Setting) -> Evaluation:
     """Which linked pairs exchange another message within the horizon?"""
     pairs, facts = _at_stops(setting, _pairs, _PAIR)
     facts |= {"talked_share": mean(pairs["label"]), "predicted_share": mean(pairs[MODEL])}
+    facts |= {"talked": int(pairs["label"].sum()), "chance": {"ap": facts["talked_share"]}}
     told = (
         f"Of {counted(len(pairs), 'linked pair')}, {percent(facts['talked_share'])} were in touch "
         f"within {setting.within}; the model expected {percent(facts['predicted_share'])}."
@@ -131,6 +135,7 @@ def _lists(setting: Setting, stop: _Stop) -> Rows:
         rivals = dict(zip(RIVALS, scores, strict=True), preferential_attachment=degrees[everyone])
         strangers = np.flatnonzero(~is_contact & (everyone != asker))
         row["wanted"], row[MODEL] = len(wanted), np.isin(dst[src == asker], wanted).sum()
+        row["strangers"] = len(strangers)
         for name in _LIST_RANKERS[1:]:
             best = np.argpartition(-rivals[name][strangers], min(_K, len(strangers)) - 1)[:_K]
             row[name] = np.isin(everyone[strangers[best]], wanted).sum()
@@ -166,6 +171,18 @@ def _list_metrics(lists: Rows, ranker: str) -> Metrics:
         f"recall_at_{_K}": mean(lists[ranker] / lists["wanted"]),
         f"precision_at_{_K}": mean(lists[ranker] / _K),
         f"hit_rate_at_{_K}": mean(lists[ranker] > 0),
+    }
+
+
+def _chance_of_lists(lists: Rows) -> Metrics:
+    """What ten strangers drawn at random would get, on average."""
+    listed = np.minimum(_K / lists["strangers"], 1)
+    left = np.maximum(lists["strangers"][:, None] - np.arange(_K), 1)  # before each draw
+    all_miss = np.maximum(1 - lists["wanted"][:, None] / left, 0).prod(axis=1)
+    return {
+        f"recall_at_{_K}": mean(listed),
+        f"precision_at_{_K}": mean(listed * lists["wanted"] / _K),
+        f"hit_rate_at_{_K}": mean(1 - all_miss),
     }
 
 

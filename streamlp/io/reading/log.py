@@ -62,6 +62,10 @@ class MessageLog(Shown):
         parts = (self._stored[start : start + size] for start in range(0, self.size, size))
         return map(self._messages, parts)
 
+    def numbered(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
+        """Senders, destinations and times, with a number for each id. None of them is a copy."""
+        return self._stored["src"], self._stored["dst"], self._stored["time"]
+
     def time_quantile(self, q: float) -> float:
         """`numpy.quantile` of the times, without loading them."""
         if not 0 <= q <= 1:
