@@ -23,6 +23,7 @@ from replay.tables import DOCS, markdown_table, rewrite
 from streamlp import LinkPredictor, evaluate
 from streamlp.evaluation import Evaluation
 from streamlp.evaluation.next_message import DEFAULT_BUDGET
+from streamlp.evaluation.published.records import DYGLIB_METRICS, RECORDS, published
 from streamlp.evaluation.results import MODEL, title
 from streamlp.io.reading import MessageLog, read_log
 
@@ -49,45 +50,6 @@ STREAMS = {
 }
 WITH_SELF_MESSAGES = ("Enron", "CanParl")
 
-# Test figures in percent, from runs with no known leak.
-DYGLIB_METRICS = {"ap": "random", "historical_ap": "historical", "inductive_ap": "inductive"}
-PUBLISHED_DYGLIB: dict[str, dict[str, tuple[float, ...]]] = {
-    "CollegeMsg": {
-        "EdgeBank": (76.20, 65.50, 57.43),
-        "TGN": (92.34, 80.43, 70.94),
-        "DyGFormer": (95.79, 82.17, 72.25),
-        "TPNet": (97.35, 86.34, 77.26),
-        "DyG-Mamba": (96.79, 0, 0),  # 0 where there is no figure
-        "SNAM": (95.84, 96.00, 88.21),
-        "MuST-Walk": (97.33, 96.75, 93.29),
-    },
-    "Enron": {
-        "EdgeBank": (83.53, 76.53, 73.89),
-        "TGN": (86.53, 73.91, 70.89),
-        "DyGFormer": (92.47, 75.63, 77.41),
-        "TPNet": (92.90, 80.79, 75.36),
-        "DyG-Mamba": (93.22, 0, 0),
-        "SNAM": (93.15, 90.42, 89.00),
-        "MuST-Walk": (93.35, 90.95, 87.28),
-    },
-    "Wikipedia": {
-        "EdgeBank": (90.37, 73.35, 80.63),
-        "TGN": (98.45, 86.86, 85.62),
-        "DyGFormer": (99.03, 82.23, 78.29),
-        "TPNet": (99.32, 81.55, 79.35),
-        "DyG-Mamba": (99.06, 0, 0),
-        "SNAM": (98.95, 93.28, 91.16),
-    },
-    "CanParl": {"MuST-Walk": (81.93, 92.21, 83.69)},
-    "USLegis": {"MuST-Walk": (70.49, 90.54, 80.26)},
-}
-PUBLISHED_TGB = {
-    "CollegeMsg": (52.75, 40.69),
-    "Enron": (53.50, 59.1),
-    "Wikipedia": (82.84, 82.7),
-}
-TGB_MODELS = ("Best published counts or recency", "Best published neural model")
-BENCHMARKED = {"dyglib": PUBLISHED_DYGLIB.keys(), "tgb": PUBLISHED_TGB.keys()}
 ALONE = {
     "score": ("ap", "historical_ap_by_score", "inductive_ap_by_score"),
     "rate": ("ap_by_rate", "historical_ap", "inductive_ap"),
@@ -108,7 +70,7 @@ def setups(protocol: str, streams: list[str]) -> Iterator[Setup]:
     for stream in streams:
         if protocol == "next":
             yield Setup(protocol, stream, frozen=False)
-        elif stream in BENCHMARKED[protocol]:
+        elif stream in RECORDS[protocol]:
             # TGB's loader gives senders and destinations separate ids, so that is run as well.
             both_ways = protocol == "tgb" and not STREAMS[stream].settings.get("bipartite")
             for separate_ids in (False, True) if both_ways else (False,):
@@ -137,14 +99,14 @@ def spread(runs: list[Evaluation], metric: str, ranker: str = MODEL) -> str:
 
 
 def dyglib_table(results: Results, streams: list[str]) -> str:
-    rows, models = [], list(PUBLISHED_DYGLIB["CollegeMsg"])
+    rows, models = [], list(RECORDS["dyglib"]["CollegeMsg"])
     for stream in streams:
         frozen, learning = (results[Setup("dyglib", stream, f)] for f in (True, False))
-        for kind, (metric, negatives) in enumerate(DYGLIB_METRICS.items()):
-            published = [PUBLISHED_DYGLIB[stream].get(model, (0, 0, 0))[kind] for model in models]
+        for metric, negatives in DYGLIB_METRICS.items():
+            aps = [published("dyglib", stream).get(model, {}).get(metric, 0) for model in models]
             figures = [
-                "–" if not ap else f"**{ap:.2f}**" if ap == max(published) else f"{ap:.2f}"
-                for ap in published
+                "–" if not ap else f"**{100 * ap:.2f}**" if ap == max(aps) else f"{100 * ap:.2f}"
+                for ap in aps
             ]
             ours = [spread(frozen, metric), spread(learning, metric)]
             rows.append([stream, negatives, *ours, *figures])
@@ -174,8 +136,9 @@ def tgb_table(results: Results, streams: list[str]) -> str:
         row("streamlp, learning", False, False),
         row("EdgeBank, our run", True, False, "edgebank"),
     ]
-    for place, name in enumerate(TGB_MODELS):
-        rows.append([name, *(f"{PUBLISHED_TGB[stream][place]:g}" for stream in streams)])
+    for model in RECORDS["tgb"]["CollegeMsg"]:
+        figures = (f"{RECORDS['tgb'][stream][model][0]:g}" for stream in streams)
+        rows.append([f"Best published {model.lower()}", *figures])
     return markdown_table(["Model", *streams], rows)
 
 
