@@ -13,6 +13,7 @@ from streamlp.service.http.backend import Backend, Elsewhere, NotReady, UnknownG
 from streamlp.service.http.metrics import MetricsCollector, quality_by_ranker
 from streamlp.service.http.queries import GraphKey, HowMany, Part
 from streamlp.service.state.live_graph import LiveGraph
+from streamlp.stream.times import YEAR
 from streamlp.utils.formatting import Calendar
 
 LISTED_GRAPHS = 200
@@ -45,8 +46,7 @@ def watching_routes(
         keys = _busiest(graphs, LISTED_GRAPHS)
         shown = backend.graph(graph) if graph else graphs[keys[0]] if keys else None
         key = next((key for key in graphs if graphs[key] is shown), graph)  # in its own spelling
-        clock = shown and shown.counts.clock
-        calendar = backend.source.calendar or Calendar.of(clock or 0.0)
+        calendar = backend.source.calendar or _guessed_calendar(shown)
         return {
             "source": backend.source.name,
             "kind": backend.source.kind,
@@ -80,6 +80,11 @@ def watching_routes(
         return {"total": len(found), "graphs": listed, "owner": owner}
 
     return router
+
+
+def _guessed_calendar(graph: LiveGraph | None) -> Calendar:
+    clock = (graph and graph.counts.clock) or 0.0
+    return Calendar.of(clock, "y" if clock >= 1000 * YEAR and not clock % YEAR else "s")
 
 
 def _busiest(graphs: dict[str, LiveGraph], count: int) -> list[str]:

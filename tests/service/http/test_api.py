@@ -13,7 +13,8 @@ from streamlp.service.http.api import make_app
 from streamlp.service.live_replay import LiveReplay
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.stream.messages import Messages
-from tests.service.expected import AUTHORISED, TOKEN, halves
+from streamlp.stream.times import YEAR
+from tests.service.expected import AUTHORISED, TOKEN, graph_of, halves
 
 
 def client_of(graph, **access):
@@ -155,6 +156,14 @@ def test_steering_a_replay_is_guarded_and_checked(graph):
         assert client.post("/replay", json=bad).status_code == 422
     assert client.post("/replay", json={"speed": 60}).json()["paused"]
     assert client.get("/status").json()["replay"]["speed"] == 60
+
+
+@pytest.mark.parametrize(
+    ("clock", "kind"), [(1.7e9, "dates"), (9e7, "days"), (5, "seconds"), (2019 * YEAR, "years")]
+)
+def test_without_a_log_the_clock_says_how_times_are_told(clock, kind):
+    graph = graph_of(Messages(*np.array([[1], [2]]), np.array([clock], float), np.ones(1)))
+    assert client_of(graph).get("/status").json()["calendar"] == {"kind": kind, "zone": "UTC"}
 
 
 def test_graphs_are_found_by_a_part_of_their_key_busiest_first(graph, monkeypatch):

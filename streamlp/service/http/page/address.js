@@ -29,7 +29,10 @@ export function personAddress(id, side, { bipartite }) {
   return addressOf({ graph: currentPlace().graph, id, side: bipartite && side });
 }
 
-export function personLink(id, side, about, label = id) {
-  const made = link(personAddress(id, side, about), element("bdi", label));
+export function personLink(id, side, about, ...label) {
+  const made = link(
+    personAddress(id, side, about),
+    element("bdi", ...(label.length ? label : [id])),
+  );
   return Object.assign(made, { className: "id", title: id });
 }

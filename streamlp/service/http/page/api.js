@@ -38,14 +38,20 @@ export async function ask(path, query = {}, { body, signal, seconds = PATIENCE_S
 }
 
 function headers() {
-  const authorization = isSignedIn() && { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` };
+  const authorization = isSignedIn() && {
+    Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}`,
+  };
   return { "Content-Type": "application/json", ...authorization };
 }
 
 function answer(response, text) {
-  if (response.type === "opaqueredirect") throw new Failure("elsewhere", "another replica has this graph");
+  if (response.type === "opaqueredirect")
+    throw new Failure("elsewhere", "another replica has this graph");
   if (response.headers.get("Content-Type") !== "application/json") {
-    throw new Failure("unreachable", `the server, or a proxy before it, gave status ${response.status}`);
+    throw new Failure(
+      "unreachable",
+      `the server, or a proxy before it, gave status ${response.status}`,
+    );
   }
   const body = JSON.parse(text, idsAsText);
   if (response.ok) return body;

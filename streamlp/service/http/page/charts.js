@@ -10,22 +10,40 @@ export function roundTop(values, least) {
 }
 
 /** `lines` are `{name, values}`, the first on top. They end at the right, in so many `places`. */
-export function lineChart({ lines, top, label, ends, description, places = lines[0].values.length }) {
+export function lineChart({
+  lines,
+  top,
+  label,
+  ends,
+  description,
+  places = lines[0].values.length,
+}) {
   const drawn = lines.map(({ name, values }) => {
     const x = (position) => (100 * (position + places - values.length)) / (places - 1);
     const points = values.map((value, position) => `${x(position)},${100 - (100 * value) / top}`);
     return shape("polyline", { class: `line ${name}`, points: points.join(" ") });
   });
   const grid = shape("path", { class: "grid", d: "M0 0H100M0 50H100M0 100H100" });
-  const plot = shape("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, grid, ...drawn.reverse());
-  const levels = element("div.levels", ...[top, top / 2, 0].map((level) => element("span", label(level))));
+  const plot = shape(
+    "svg",
+    { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+    grid,
+    ...drawn.reverse(),
+  );
+  const levels = element(
+    "div.levels",
+    ...[top, top / 2, 0].map((level) => element("span", label(level))),
+  );
   return described(element("div.chart", levels, plot, axis(ends)), description);
 }
 
 export function barChart({ values, label, ticks, description }) {
   const top = Math.max(...values) || 1;
   const bars = values.map((value, position) =>
-    styled(Object.assign(element("span"), { title: label(value, position) }), { "--share": value / top }));
+    styled(Object.assign(element("span"), { title: label(value, position) }), {
+      "--share": value / top,
+    }),
+  );
   return described(element("div", element("div.bars", ...bars), axis(ticks)), description);
 }
 

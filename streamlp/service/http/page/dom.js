@@ -28,16 +28,30 @@ export function styled(made, properties) {
 }
 
 export function card(title, note, ...children) {
-  return element("section.card", element("h2", title), note && element("p.note", note), ...children);
+  return element(
+    "section.card",
+    element("h2", title),
+    note && element("p.note", note),
+    ...children,
+  );
 }
 
 export function tile(name, value, detail) {
-  return element("div", element("dt", name), element("dd.value", value), element("dd.note", detail));
+  return element(
+    "div",
+    element("dt", name),
+    element("dd.value", value),
+    element("dd.note", detail),
+  );
 }
 
 /** The first column is a name, and the others are numbers. */
 export function row(name, ...numbers) {
-  return element("tr", element("td", name), ...numbers.map((number) => element("td.number", number)));
+  return element(
+    "tr",
+    element("td", name),
+    ...numbers.map((number) => element("td.number", number)),
+  );
 }
 
 export function table([name, ...numbers], rows) {

@@ -7,19 +7,31 @@ import { sentence, timeOfDay } from "./words.js";
 const PAUSE_MS = 2000; // between two answers to one question
 
 export class Feed {
-  #load; #draw; #content; #stamp;
-  #question; #status; #request;
+  #load;
+  #draw;
+  #version;
+  #content;
+  #stamp;
+  #question;
+  #status;
+  #request;
   #shown; // when the answer came, and the status that it was asked under
   #problem = "";
   #settled = 0;
 
-  /** `load(question, signal)` gives an answer, and `draw(answer, status)` its elements. */
-  constructor(root, load, draw) {
+  /**
+   * `load(question, signal)` gives an answer, and `draw(answer, status)` its elements. It asks again
+   * only when `version(status)` changes, so an idle graph can leave the server's memory.
+   */
+  constructor(root, load, draw, version = ({ graph }) => graph.messages) {
+    this.#version = version;
     this.#load = load;
     this.#draw = draw;
     this.#content = element("div.stack");
     this.#stamp = element("span");
-    const again = Object.assign(element("button.link", "Refresh"), { onclick: () => this.#ask(true) });
+    const again = Object.assign(element("button.link", "Refresh"), {
+      onclick: () => this.#ask(true),
+    });
     root.append(element("p.note.stamp", this.#stamp, again), this.#content);
   }
 
@@ -48,11 +60,14 @@ export class Feed {
   }
 
   #isStale() {
-    return !this.#shown || version(this.#shown.status) !== version(this.#status);
+    if (!this.#shown || this.#problem) return true;
+    return this.#version(this.#shown.status) !== this.#version(this.#status);
   }
 
   #isDue() {
-    return this.#isStale() && !this.#request && (!this.#shown || Date.now() - this.#settled > PAUSE_MS);
+    return (
+      this.#isStale() && !this.#request && (!this.#shown || Date.now() - this.#settled > PAUSE_MS)
+    );
   }
 
   #isHeld() {
@@ -64,7 +79,8 @@ export class Feed {
 
   async #ask(isUrgent) {
     this.#request?.abort();
-    const request = (this.#request = new AbortController()), status = this.#status;
+    const request = (this.#request = new AbortController()),
+      status = this.#status;
     try {
       const answer = await this.#load(this.#question, request.signal);
       if (request.signal.aborted) return;
@@ -101,11 +117,6 @@ export class Feed {
     fill(this.#stamp, texts.join(" ") || "Loading…");
     this.#stamp.classList.toggle("problem", Boolean(this.#problem));
   }
-}
-
-// An idle graph is not asked again, so it can leave the server's memory while the page is open.
-function version({ edition, graph, n_graphs }) {
-  return [edition, graph?.messages, n_graphs].join();
 }
 
 // A finger gives no warning, so on a touch screen whatever is in sight is in use.

@@ -8,7 +8,7 @@ import { count, sentence, whole } from "./words.js";
 
 const LISTED = 100;
 
-export const graphList = new Feed($("graph-list"), load, draw);
+export const graphList = new Feed($("graph-list"), load, draw, (status) => status);
 
 let latest, soughtOwner;
 
@@ -18,11 +18,14 @@ export function showGraphs(_, status) {
 }
 
 export async function showNoGraph(place, status, refusal) {
-  fill($("no-graph-cause"), refusal ? sentence(refusal.message) : `No message has come from ${status.source} yet.`);
+  const absence = status.ready ? "this replica has no graph yet" : "the service is not ready";
+  fill($("no-graph-cause"), sentence(refusal?.message ?? absence));
   const sought = [addressOf(place), refusal?.kind, status.n_graphs].join();
   if (sought === soughtOwner) return;
   soughtOwner = sought;
-  const others = status.n_graphs > 0 && (status.graphs[0] ? link("#graphs", "The graphs here") : link(".", "Overview"));
+  const others =
+    status.n_graphs > 0 &&
+    (status.graphs[0] ? link("#graphs", "The graphs here") : link(".", "Overview"));
   fill($("no-graph-links"), others);
   if (refusal?.kind !== "elsewhere") return;
   const { owner } = await load({ q: place.graph }).catch(() => ({}));
@@ -35,15 +38,24 @@ async function load({ q }, signal) {
 
 function draw({ graphs, total, owner, q }) {
   const rows = graphs.map(({ key, messages, nodes, alerts }) => {
-    const name = Object.assign(link(addressOf({ graph: key }), element("bdi", key)), { className: "id", title: key });
+    const name = Object.assign(
+      link(addressOf({ graph: key }), element("bdi", key || "The only graph")),
+      { className: "id", title: key },
+    );
     return row(name, ...[messages, nodes, alerts].map(count));
   });
-  const note = !total ? "This replica has no such graph."
-    : total > graphs.length && `The ${graphs.length} busiest of ${whole(total)}. Type a part of a key to find others.`;
-  return [element("section.card",
-    total > 0 && element("div.steady", table(["Graph", "Messages", "Ids", "Alerts"], rows)),
-    note && element("p.note", note),
-    owner && ownerLink(owner, { graph: q }))];
+  const note = !total
+    ? "This replica has no such graph."
+    : total > graphs.length &&
+      `The ${graphs.length} busiest of ${whole(total)}. Type a part of a key to find others.`;
+  return [
+    element(
+      "section.card",
+      total > 0 && element("div.steady", table(["Graph", "Messages", "Ids", "Alerts"], rows)),
+      note && element("p.note", note),
+      owner && ownerLink(owner, { graph: q }),
+    ),
+  ];
 }
 
 function ownerLink(owner, place) {

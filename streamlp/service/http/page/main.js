@@ -15,7 +15,12 @@ import { useCalendar } from "./words.js";
 
 const POLL_MS = 1000;
 const SILENCE_SECONDS = 3;
-const VIEWS = { overview: showOverview, person: showPerson, graphs: showGraphs };
+const VIEWS = {
+  overview: showOverview,
+  person: showPerson,
+  graphs: showGraphs,
+  "no-graph": showNoGraph,
+};
 const FEEDS = [lists, profile, graphList];
 
 let latest; // {graph, status, refusal}: the graph that was asked for, and what came of it
@@ -71,8 +76,8 @@ function show() {
   useCalendar(status.calendar);
   fill(document.querySelector("title"), `${status.source} · streamlp`);
   showSearch(view !== "graphs" && status.graph && status);
-  if (view === "no-graph") showNoGraph(place, status, refusal);
-  else VIEWS[view](place, status);
+  if (view === "no-graph") for (const feed of FEEDS) feed.clear();
+  VIEWS[view](place, status, refusal);
   showView(view, place);
 }
 

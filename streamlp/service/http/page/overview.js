@@ -17,7 +17,8 @@ export const lists = new Feed($("lists"), loadLists, drawLists);
 
 export function showOverview(place, status) {
   const { graph, kind, n_graphs } = status;
-  const newest = graph.clock === null ? "No message yet." : `Newest message: ${zonedMoment(graph.clock)}`;
+  const newest =
+    graph.clock === null ? "No message yet." : `Newest message: ${zonedMoment(graph.clock)}`;
   fill($("source"), element("bdi", graph.key || status.source));
   fill($("clock"), graph.key && `${status.source} · `, newest);
   fillOrHide($("all-graphs"), graph.key && `All graphs (${whole(n_graphs)})`);
@@ -31,21 +32,44 @@ export function showOverview(place, status) {
 function tiles({ graph, kind, rejected }) {
   const isJudged = graph.ranked >= ENOUGH_RANKED;
   return [
-    tile("Messages", count(graph.messages), `${count(graph.late)} late, ${count(graph.early)} early`),
+    tile(
+      "Messages",
+      count(graph.messages),
+      `${count(graph.late)} late, ${count(graph.early)} early`,
+    ),
     tile("Ids", count(graph.nodes), counted(graph.links, "link")),
-    tile("Alerts", count(graph.alerts), `${percent(graph.alerts / (graph.messages || 1))} of messages`),
-    kind !== "snapshot" && tile("First guess right", isJudged ? percent(graph.quality[0].hits_at_1) : "–",
-      isJudged ? `simple rule: ${percent(bestRival(graph, "hits_at_1").hits_at_1)}` : "too early to say"),
+    tile(
+      "Alerts",
+      count(graph.alerts),
+      `${percent(graph.alerts / (graph.messages || 1))} of messages`,
+    ),
+    kind !== "snapshot" &&
+      tile(
+        "First guess right",
+        isJudged ? percent(graph.quality[0].hits_at_1) : "–",
+        isJudged
+          ? `simple rule: ${percent(bestRival(graph, "hits_at_1").hits_at_1)}`
+          : "too early to say",
+      ),
     kind === "replay" && tile("Bad rows", count(rejected), "skipped in the log"),
-    kind === "topic" && tile("Bad records", count(rejected), graph.key ? "over all graphs" : "dead letters"),
+    kind === "topic" &&
+      tile("Bad records", count(rejected), graph.key ? "over all graphs" : "dead letters"),
   ];
 }
 
 function showPace({ history, lag, held }) {
   const chart = (name, description) => {
-    const values = history.map((second) => second[name]), top = roundTop(values, 2);
+    const values = history.map((second) => second[name]),
+      top = roundTop(values, 2);
     const ends = ["3 minutes ago", "now"];
-    return lineChart({ lines: [{ name, values }], top, label: compact, ends, description, places: CHART_SECONDS });
+    return lineChart({
+      lines: [{ name, values }],
+      top,
+      label: compact,
+      ends,
+      description,
+      places: CHART_SECONDS,
+    });
   };
   fill($("rate"), `${counted(history.at(-1)?.messages_per_second ?? 0, "message")} a second`);
   fill($("rate-chart"), chart("messages_per_second", "Messages a second, over the last 3 minutes"));
@@ -61,13 +85,18 @@ function drawLists({ busiest }, { graph }) {
   const alerts = graph.recent_alerts.slice(0, ALERTS);
   return [
     busiest.ids.length > 0 && card("Busiest lately", "", busiestTable(busiest)),
-    alerts.length > 0 && card("Latest alerts", "Single messages that stood out.", alertList(alerts, busiest)),
+    alerts.length > 0 &&
+      card("Latest alerts", "Single messages that stood out.", alertList(alerts, busiest)),
   ];
 }
 
 function busiestTable(found) {
   const name = ({ id, side }) =>
-    element("span.pair", personLink(id, side, found), found.bipartite && element("span.note", sideName(side)));
+    element(
+      "span.pair",
+      personLink(id, side, found),
+      found.bipartite && element("span.note", sideName(side)),
+    );
   const rows = found.ids.map((one) => row(name(one), count(one.messages), count(one.contacts)));
   return element("div.steady", table(["Id", "Messages", "Contacts"], rows));
 }

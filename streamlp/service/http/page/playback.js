@@ -7,11 +7,15 @@ import { count, DAY, duration, moment, sentence } from "./words.js";
 const SPEEDS = [1, 60, 600, 3600, 6 * 3600, DAY, 7 * DAY, 30 * DAY, 365.25 * DAY];
 const LOCKED = "To pause it or change its speed, start the replay with STREAMLP_TOKEN set.";
 
-let replay, problem = "";
+let replay,
+  problem = "";
 
 export function setUpPlayback(onChange) {
   async function steer(body) {
-    problem = await ask("replay", {}, { body }).then(() => "", (error) => sentence(error.message));
+    problem = await ask("replay", {}, { body }).then(
+      () => "",
+      (error) => sentence(error.message),
+    );
     onChange();
   }
   $("pause").onclick = () => steer({ paused: !replay.paused });
@@ -35,7 +39,9 @@ export function showPlayback(status) {
 
 function showSpeed(speed) {
   const speeds = [...new Set([...SPEEDS, speed ?? 1])].sort((a, b) => a - b);
-  const options = speeds.map((one) => new Option(one === 1 ? "Real time" : `${duration(one)} a second`, one));
+  const options = speeds.map(
+    (one) => new Option(one === 1 ? "Real time" : `${duration(one)} a second`, one),
+  );
   fill($("speed"), ...options, new Option("Full speed", ""));
   $("speed").value = speed ?? "";
 }

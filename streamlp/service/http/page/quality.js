@@ -25,10 +25,19 @@ export function showQuality(graph) {
   const rankers = isEnough ? graph.quality : [];
   fill($("verdict"), ...(isEnough ? verdict(graph, measure) : tooEarly(graph)));
   fill($("trend"), trendChart(graph.trend, measure));
-  fill($("rankers"), ...rankers.map((one) => row(rule(one), percent(one.hits_at_1), percent(one.hits_at_10))));
-  fill($("reciprocal-ranks"), ...rankers.map((one) => row(one.ranker, figure(one.mrr), figure(one.new_link_mrr))));
-  fill($("ranked"), "Before a message is learned, streamlp and four simple rules each guess where it goes. " +
-    `The figures cover the latest ${counted(graph.ranked, "message")} of a random sample.`);
+  fill(
+    $("rankers"),
+    ...rankers.map((one) => row(rule(one), percent(one.hits_at_1), percent(one.hits_at_10))),
+  );
+  fill(
+    $("reciprocal-ranks"),
+    ...rankers.map((one) => row(one.ranker, figure(one.mrr), figure(one.new_link_mrr))),
+  );
+  fill(
+    $("ranked"),
+    "Before a message is learned, streamlp and four simple rules each guess where it goes. " +
+      `The figures cover the latest ${counted(graph.ranked, "message")} of a random sample.`,
+  );
   $("quality").classList.toggle("early", !isEnough);
 }
 
@@ -37,17 +46,28 @@ export function bestRival(graph, measure) {
 }
 
 function tooEarly({ ranked }) {
-  return [element("strong", "Too early to say."),
+  return [
+    element("strong", "Too early to say."),
     ` It has checked ${counted(ranked, "message")}, and a verdict needs ${ENOUGH_RANKED}.`,
-    " A fast stream leaves time to check only a few."];
+    " A fast stream leaves time to check only a few.",
+  ];
 }
 
 function verdict(graph, measure) {
-  const { low, high } = graph.leads[measure], [model] = graph.quality, rival = bestRival(graph, measure);
-  const standing = low > 0 ? "Better than every simple rule."
-    : high < 0 ? "Worse than a simple rule." : "Level with the best simple rule, within chance.";
-  return [element("strong", standing), ` The real destination ${MEASURES[measure]} for ` +
-    `${percent(model[measure])} of recent messages. The best rule got ${percent(rival[measure])}.`];
+  const { low, high } = graph.leads[measure],
+    [model] = graph.quality,
+    rival = bestRival(graph, measure);
+  const standing =
+    low > 0
+      ? "Better than every simple rule."
+      : high < 0
+        ? "Worse than a simple rule."
+        : "Level with the best simple rule, within chance.";
+  return [
+    element("strong", standing),
+    ` The real destination ${MEASURES[measure]} for ` +
+      `${percent(model[measure])} of recent messages. The best rule got ${percent(rival[measure])}.`,
+  ];
 }
 
 function rule({ name, ranker }) {
@@ -55,12 +75,16 @@ function rule({ name, ranker }) {
 }
 
 function trendChart(trend, measure) {
-  if (trend.time.length < 2) return element("p.note.chart.empty", "The course over time will be drawn here.");
+  if (trend.time.length < 2)
+    return element("p.note.chart.empty", "The course over time will be drawn here.");
   const lines = Object.entries(trend[measure]).map(([name, values]) => ({ name, values }));
   const [first, last] = [lines[0].values[0], lines[0].values.at(-1)].map(percent);
   return lineChart({
     lines,
-    top: roundTop(lines.flatMap(({ values }) => values), 0.2),
+    top: roundTop(
+      lines.flatMap(({ values }) => values),
+      0.2,
+    ),
     label: percent,
     ends: [trend.time[0], trend.time.at(-1)].map(moment),
     description: `Right guesses over time. streamlp went from ${first} to ${last}.`,

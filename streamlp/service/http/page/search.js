@@ -9,7 +9,8 @@ const TYPING_MS = 150;
 const MATCHES = 8;
 const box = $("search-text");
 
-let found, chosen = 0; // the answer for the text in the box, and the match that Enter opens
+let found,
+  chosen = 0; // the answer for the text in the box, and the match that Enter opens
 let request, timer, scope;
 
 /** Without a status there is no graph to search. */
@@ -37,13 +38,19 @@ async function search() {
 function summary(text) {
   if (!text.trim()) return found.ids.length ? "The busiest lately." : "There are no ids yet.";
   if (!found.total) return "No id holds this text.";
-  return found.total > found.ids.length ? `The best of ${whole(found.total)} ids that hold this text.` : "";
+  return found.total > found.ids.length
+    ? `The best of ${whole(found.total)} ids that hold this text.`
+    : "";
 }
 
 function option(match, position) {
   const address = personAddress(match.id, match.side, found);
   const facts = [found.bipartite && sideName(match.side), counted(match.messages, "message")];
-  const made = element("li", element("bdi", match.id), element("span.note", facts.filter(Boolean).join(", ")));
+  const made = element(
+    "li",
+    element("bdi", match.id),
+    element("span.note", facts.filter(Boolean).join(", ")),
+  );
   Object.assign(made, { id: `match-${position}`, role: "option" }).dataset.address = address;
   return made;
 }
@@ -89,7 +96,8 @@ box.onkeydown = (event) => {
   else search();
 };
 $("search-results").onmousedown = (event) => event.preventDefault(); // the box keeps the focus
-$("matches").onclick = ({ target }) => target.closest("li") && open(target.closest("li").dataset.address);
+$("matches").onclick = ({ target }) =>
+  target.closest("li") && open(target.closest("li").dataset.address);
 $("search").onsubmit = async (event) => {
   event.preventDefault();
   if (!found) await search();

@@ -18,9 +18,17 @@ export function showFailure({ kind, message }) {
   const since = lastHeard ? ` What you see is from ${timeOfDay(lastHeard)}.` : "";
   document.body.classList.add("stale");
   if (kind === "silent") {
-    say("Not answering", "warning", `The server is suspended or very busy, or the network is down.${since}`);
+    say(
+      "Not answering",
+      "warning",
+      `The server is suspended or very busy, or the network is down.${since}`,
+    );
   } else if (kind === "unreachable") {
-    say("Server gone", "bad", `The server has stopped, or cannot be reached.${since} This page keeps trying.`);
+    say(
+      "Server gone",
+      "bad",
+      `The server has stopped, or cannot be reached.${since} This page keeps trying.`,
+    );
   } else {
     say("Refused", "bad", sentence(message) + since);
   }
@@ -33,13 +41,22 @@ export function announce(news) {
 }
 
 function stateOf({ kind, ready, replay, skew, held }) {
-  if (!ready) return ["Not ready", "warning", "The service is starting, recovering, or waiting for the brokers."];
+  if (!ready)
+    return [
+      "Not ready",
+      "warning",
+      "The service is starting, recovering, or waiting for the brokers.",
+    ];
   if (kind === "snapshot") return ["Saved model", "idle"];
   if (replay?.played >= replay?.size) return ["Log ended", "idle"];
   if (replay) return replay.paused ? ["Paused", "idle"] : ["Playing", "good"];
   if (!skew) return ["Live", "good"];
   const waiting = `and holds back ${counted(held, "message")}`;
-  return ["Held back", "warning", `Partition ${skew.partition} is ${duration(skew.seconds)} behind, ${waiting}.`];
+  return [
+    "Held back",
+    "warning",
+    `Partition ${skew.partition} is ${duration(skew.seconds)} behind, ${waiting}.`,
+  ];
 }
 
 function say(name, tone, trouble = "") {

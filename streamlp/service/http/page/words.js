@@ -11,27 +11,24 @@ let calendar = { kind: "dates", zone: "UTC" };
 export const whole = (number) => Math.round(number).toLocaleString("en");
 export const compact = COMPACT.format;
 export const count = (number) => (number < 1e7 ? whole(number) : compact(number));
-export const counted = (number, noun) => `${count(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
+export const counted = (number, noun) =>
+  `${count(number)} ${noun}${Math.round(number) === 1 ? "" : "s"}`;
 export const figure = (number) => number?.toFixed(3) ?? "–";
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capitalised(text).replace(/\.?$/, ".");
 export const sideName = (side) => (side === "dst" ? "destination" : "sender");
 export const timeOfDay = (date) => date.toLocaleTimeString("en-GB");
 
+export function chance(probability) {
+  return probability < 0.001 && probability >= 1e-6
+    ? `1 in ${ROUGH.format(1 / probability)}`
+    : percent(probability);
+}
+
 export function percent(share) {
   if (share === null) return "–";
   if (share > 0 && share < 0.001) return "<0.1%";
   return `${(100 * share).toFixed(share > 0 && share < 0.0995 ? 1 : 0)}%`;
-}
-
-/** The part of a mail address before its domain, or any other id whole. */
-export function shortId(id) {
-  return id.match(/^([^\s@]+)@[\w.-]+$/)?.[1] ?? id;
-}
-
-/** A function that shortens each of these ids, unless it would then read like another of them. */
-export function shortener(ids) {
-  return (id) => (ids.some((other) => other !== id && shortId(other) === shortId(id)) ? id : shortId(id));
 }
 
 function unitOf(seconds) {
@@ -46,6 +43,7 @@ export function duration(seconds) {
 
 export function ago(seconds) {
   const [unit, length] = unitOf(seconds);
+  if (isInYears() && unit !== "year") return "within a year";
   return seconds < 1 ? "just now" : `${counted(Math.floor(seconds / length), unit)} ago`;
 }
 
@@ -59,9 +57,11 @@ export function useCalendar(chosen) {
   calendar = chosen;
 }
 
+export const isInYears = () => calendar.kind === "years";
+
 export function moment(time) {
   const date = new Date(1000 * time);
-  if (calendar.kind === "years") return String(Number((time / UNITS.year).toFixed(2)));
+  if (isInYears()) return String(Number((time / UNITS.year).toFixed(2)));
   if (calendar.kind === "seconds" || isNaN(date)) return `${time.toLocaleString("en")} s`;
   const timeZone = calendar.kind === "dates" ? calendar.zone : "UTC";
   const clock = date.toLocaleTimeString("en-GB", { timeStyle: "short", timeZone });
