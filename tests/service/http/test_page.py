@@ -6,6 +6,7 @@ import signal
 from contextlib import contextmanager
 from threading import Event, Thread
 from urllib.parse import urlencode, urlsplit
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from streamlp.service.state.live_graph import Alert
 from streamlp.service.state.skew import Skew
 from streamlp.snapshot import read_notes
 from streamlp.stream.messages import Messages
+from streamlp.utils.formatting import Calendar
 from tests.service.expected import (
     AUTHORISED,
     TOKEN,
@@ -32,6 +34,7 @@ from tests.service.expected import (
     message,
 )
 
+BERLIN = ZoneInfo("Europe/Berlin")
 PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True}
 
 
@@ -216,6 +219,20 @@ def test_an_id_too_large_for_a_javascript_number_stays_itself(reader, site):
     listed(page := reader.open(site.url)).first.click()
     expect(page.locator("#person h1")).to_have_text(str(ids[1]))
     expect(card(page, "Contacts")).to_contain_text(str(ids[0]))
+
+
+def test_how_long_ids_and_a_stream_s_times_are_told(reader, site, graph):
+    def call(module, function, *arguments):
+        script = "async ([module, name, given]) => (await import(module))[name](...given)"
+        return reader.page.evaluate(script, [f"/page/{module}.js", function, arguments])
+
+    site.backend.source = site.backend.source._replace(calendar=Calendar("dates", BERLIN))
+    expect(reader.open(site.url).locator("#clock")).to_contain_text("Europe/Berlin")
+    assert call("words", "moment", 1700003000) == "15 Nov 2023, 00:03"
+    text = "ana@x.org wrote to bo@x.org (not ana@y.org) and a\u202eb"
+    assert call("names", "abridged", text, ["bo@x.org", "a\u202eb"]) == (
+        "ana@x.org wrote to bo (not ana@y.org) and \u2068a\u202eb\u2069"
+    )
 
 
 def test_quality_is_judged_only_on_enough_messages(reader, site, graph, parts):

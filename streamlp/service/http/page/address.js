@@ -29,10 +29,19 @@ export function personAddress(id, side, { bipartite }) {
   return addressOf({ graph: currentPlace().graph, id, side: bipartite && side });
 }
 
-export function personLink(id, side, about, ...label) {
-  const made = link(
-    personAddress(id, side, about),
-    element("bdi", ...(label.length ? label : [id])),
-  );
-  return Object.assign(made, { className: "id", title: id });
+export function personLink(id, side, about, label = [id]) {
+  return idLink(personAddress(id, side, about), id, label);
+}
+
+/** For the id at the other end of a message from, or to, this `side`. */
+export function partnerLink(id, { side, bipartite }) {
+  return personLink(id, side === "dst" ? "src" : "dst", { bipartite });
+}
+
+export function graphLink(key) {
+  return idLink(addressOf({ graph: key }), key || "The only graph");
+}
+
+function idLink(address, title, label = [title]) {
+  return Object.assign(link(address, element("bdi", ...label)), { className: "id", title });
 }

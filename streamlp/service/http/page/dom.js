@@ -56,7 +56,11 @@ export function row(name, ...numbers) {
 
 export function table([name, ...numbers], rows) {
   const headings = [element("th", name), ...numbers.map((text) => element("th.number", text))];
-  return element("table", element("thead", element("tr", ...headings)), element("tbody", ...rows));
+  return element(
+    "table.steady",
+    element("thead", element("tr", ...headings)),
+    element("tbody", ...rows),
+  );
 }
 
 /** Leaves what has not changed alone, so that a selection lasts and nothing is announced twice. */

@@ -2,7 +2,7 @@
 // It holds still while the reader is on one of its `.steady` elements, so that links stay put.
 
 import { element, fill } from "./dom.js";
-import { sentence, timeOfDay } from "./words.js";
+import { sentence, wallTime } from "./words.js";
 
 const PAUSE_MS = 2000; // between two answers to one question
 
@@ -20,8 +20,8 @@ export class Feed {
   #settled = 0;
 
   /**
-   * `load(question, signal)` gives an answer, and `draw(answer, status)` its elements. It asks again
-   * only when `version(status)` changes, so an idle graph can leave the server's memory.
+   * `load(question, signal)` gives an answer, and `draw(answer, status)` its elements.
+   * It asks again only when `version(status)` changes, so that an idle graph can rest.
    */
   constructor(root, load, draw, version = ({ graph }) => graph.messages) {
     this.#version = version;
@@ -29,9 +29,8 @@ export class Feed {
     this.#draw = draw;
     this.#content = element("div.stack");
     this.#stamp = element("span");
-    const again = Object.assign(element("button.link", "Refresh"), {
-      onclick: () => this.#ask(true),
-    });
+    const again = element("button.link", "Refresh");
+    again.onclick = () => this.#ask(true);
     root.append(element("p.note.stamp", this.#stamp, again), this.#content);
   }
 
@@ -65,9 +64,8 @@ export class Feed {
   }
 
   #isDue() {
-    return (
-      this.#isStale() && !this.#request && (!this.#shown || Date.now() - this.#settled > PAUSE_MS)
-    );
+    const hasPaused = !this.#shown || Date.now() - this.#settled > PAUSE_MS;
+    return hasPaused && !this.#request && this.#isStale();
   }
 
   #isHeld() {
@@ -79,8 +77,8 @@ export class Feed {
 
   async #ask(isUrgent) {
     this.#request?.abort();
-    const request = (this.#request = new AbortController()),
-      status = this.#status;
+    const request = (this.#request = new AbortController());
+    const status = this.#status;
     try {
       const answer = await this.#load(this.#question, request.signal);
       if (request.signal.aborted) return;
@@ -111,7 +109,7 @@ export class Feed {
   }
 
   #date() {
-    const asOf = this.#shown && `Updated at ${timeOfDay(this.#shown.at)}.`;
+    const asOf = this.#shown && `Updated at ${wallTime(this.#shown.at)}.`;
     const held = this.#shown && this.#isStale() && this.#isHeld() && "Holding still for you.";
     const texts = [asOf, this.#problem || held].filter(Boolean);
     fill(this.#stamp, texts.join(" ") || "Loading…");

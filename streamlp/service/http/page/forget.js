@@ -4,12 +4,10 @@ import { replaceAddress } from "./address.js";
 import { ask } from "./api.js";
 import { $, fill } from "./dom.js";
 import { announce } from "./state.js";
-import { sentence } from "./words.js";
+import { sentence, sideName } from "./words.js";
 
 const PATIENCE_SECONDS = 300;
-const LOCKED =
-  "Forgetting is off, because the server has no token. Start it with STREAMLP_TOKEN set.";
-const REMOVES = "This removes the id, its links and its incidents from the model";
+const LOCKED = "Forgetting is off: the server was started without STREAMLP_TOKEN.";
 
 let offered, asked; // each {person, status}: whose view is open, and whom the dialog is about
 
@@ -19,51 +17,36 @@ export function offerToForget(person, status) {
   $("forget").hidden = !person;
 }
 
-function effect({ kind, file }) {
+function consequences({ kind, file }) {
   if (kind === "topic") {
-    return [
-      `${REMOVES} and the state folder, and drops its unread messages.`,
-      "The topics and your backups keep their records, and a new message brings the id back.",
-    ];
+    return {
+      effect: "It also goes from the state folder, and its unread messages are dropped.",
+      limits: "The topics and backups keep their records, and a new message brings the id back.",
+      place: "and from the state folder",
+    };
   }
-  if (kind === "snapshot") {
-    return [
-      `${REMOVES}, and rewrites ${file} without them.`,
-      "The file keeps its notes as they are. Copies of it, and the log that it came from, are not touched.",
-    ];
-  }
-  return [
-    file ? `${REMOVES}, and saves it to ${file}.` : `${REMOVES} in memory. No file is changed.`,
-    "The log keeps its messages, and one that is still to be played brings the id back.",
-  ];
-}
-
-function outcome(known, { kind, file }) {
-  if (!known) return "There was nothing to forget: the id is not in the model.";
-  const where = file
-    ? ` and from ${file}`
-    : kind === "topic"
-      ? " and from the state folder"
-      : " in memory";
-  return `Forgotten. The id is gone from the model${where}.`;
-}
-
-function setBusy(isBusy) {
-  $("forgetting-confirm").ariaDisabled = $("forgetting-cancel").disabled = isBusy;
-  fill($("forgetting-confirm"), isBusy ? "Forgetting…" : "Forget for good");
+  const limits = {
+    snapshot: "The file’s notes stay as they are, and so do its copies and the original log.",
+    replay: "The log keeps its messages, and one that is still to be played brings the id back.",
+  }[kind];
+  if (!file) return { effect: "No file is changed.", limits, place: "in memory" };
+  return { effect: `It then rewrites ${file}.`, limits, place: `and from ${file}` };
 }
 
 const isBusy = () => $("forgetting-cancel").disabled;
 
+function setBusy(busy) {
+  $("forgetting-confirm").ariaDisabled = $("forgetting-cancel").disabled = busy;
+  fill($("forgetting-confirm"), busy ? "Forgetting…" : "Forget for good");
+}
+
 $("forget").onclick = () => {
-  const { person, status } = (asked = offered),
-    [does, leaves] = effect(status);
+  const { person, status } = (asked = offered);
+  const { effect, limits } = consequences(status);
+  fill($("forgetting-side"), person.bipartite && sideName(person.side));
   fill($("forgetting-id"), person.id);
-  fill($("forgetting-effect"), `${does} It cannot be undone.`);
-  fill(
-    $("forgetting-limits"),
-    `${leaves} What the classifier has learned from it stays, without its name.`,
-  );
+  fill($("forgetting-effect"), effect);
+  fill($("forgetting-limits"), limits);
   fill($("forgetting-problem"), !status.writable && LOCKED);
   $("forgetting-confirm").disabled = !status.writable;
   $("forgetting").showModal();
@@ -71,20 +54,15 @@ $("forget").onclick = () => {
 
 $("forgetting-confirm").onclick = async () => {
   if (isBusy()) return;
-  const {
-    person: { graph, id, side },
-    status,
-  } = asked;
+  const { graph, id, side } = asked.person;
+  const options = { body: { id, side }, seconds: PATIENCE_SECONDS };
+  const done = `Forgotten. The id is gone from the model ${consequences(asked.status).place}.`;
   setBusy(true);
   fill($("forgetting-problem"));
   try {
-    const { known } = await ask(
-      "forget",
-      { graph },
-      { body: { id, side }, seconds: PATIENCE_SECONDS },
-    );
+    const { known } = await ask("forget", { graph }, options);
     $("forgetting").close();
-    announce(outcome(known, status));
+    announce(known ? done : "There was nothing to forget: the id is not in the model.");
     replaceAddress({ graph });
   } catch (error) {
     fill($("forgetting-problem"), `${sentence(error.message)} Do not count the id as forgotten.`);

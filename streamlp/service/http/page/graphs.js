@@ -1,6 +1,6 @@
 // A service with a graph key: the list of its graphs, and what to say when one is not here.
 
-import { addressOf } from "./address.js";
+import { addressOf, graphLink } from "./address.js";
 import { ask } from "./api.js";
 import { $, element, fill, link, row, table } from "./dom.js";
 import { Feed } from "./feed.js";
@@ -37,25 +37,16 @@ async function load({ q }, signal) {
 }
 
 function draw({ graphs, total, owner, q }) {
-  const rows = graphs.map(({ key, messages, nodes, alerts }) => {
-    const name = Object.assign(
-      link(addressOf({ graph: key }), element("bdi", key || "The only graph")),
-      { className: "id", title: key },
-    );
-    return row(name, ...[messages, nodes, alerts].map(count));
-  });
-  const note = !total
-    ? "This replica has no such graph."
-    : total > graphs.length &&
-      `The ${graphs.length} busiest of ${whole(total)}. Type a part of a key to find others.`;
-  return [
-    element(
-      "section.card",
-      total > 0 && element("div.steady", table(["Graph", "Messages", "Ids", "Alerts"], rows)),
-      note && element("p.note", note),
-      owner && ownerLink(owner, { graph: q }),
-    ),
+  const rows = graphs.map(({ key, messages, nodes, alerts }) =>
+    row(graphLink(key), ...[messages, nodes, alerts].map(count)),
+  );
+  const part = `The ${graphs.length} busiest of ${whole(total)}. Type a part of a key for others.`;
+  const content = [
+    total ? table(["Graph", "Messages", "Ids", "Alerts"], rows) : "This replica has no such graph.",
+    total > graphs.length && element("p.note", part),
+    owner && ownerLink(owner, { graph: q }),
   ];
+  return [element("section.card", ...content)];
 }
 
 function ownerLink(owner, place) {

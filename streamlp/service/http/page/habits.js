@@ -2,17 +2,7 @@
 
 import { barChart } from "./charts.js";
 import { card, element, tile } from "./dom.js";
-import {
-  ago,
-  count,
-  counted,
-  DAY,
-  duration,
-  isInYears,
-  moment,
-  percent,
-  sideName,
-} from "./words.js";
+import { ago, count, DAY, duration, isInYears, moment, percent, sideName } from "./words.js";
 
 const ENOUGH_MESSAGES = 10; // for a share to mean something
 const MOST_BARS = 60;
@@ -69,10 +59,6 @@ function recentSteps({ contacts_by_step, step }) {
   const title = `Contacts in touch, per ${duration(step).replace(/^1 /, "")}`;
   const most = Math.max(...values);
   if (!most) return [element("p.note", `No message in the last ${span}.`)];
-  const label = (value) => counted(value, "contact");
   const description = `${title}: up to ${most}`;
-  return [
-    element("h3", description),
-    barChart({ values, label, ticks: [`${span} ago`, "now"], description }),
-  ];
+  return [element("h3", description), barChart(values, [`${span} ago`, "now"], description)];
 }

@@ -5,109 +5,78 @@ import { card, element, shape, styled } from "./dom.js";
 import { shortener } from "./names.js";
 
 const SHORT_ID = 8; // characters; such labels leave room for a wider ring
+const LEGEND = {
+  contact: { src: "Contact", dst: "Sender" },
+  next: { src: "Likely next", dst: "Likely next" },
+  new: { src: "Likely new contact", dst: "Likely new sender" },
+  peer: { src: "Shares their destinations", dst: "Shares its senders" },
+};
 
 export function pictureCard(person) {
-  const { dots, links } = person.picture;
-  const contacts = new Set(links.filter(({ a }) => a === 0).map(({ b }) => b));
-  const kinds = dots.map(({ is_predicted }, position) =>
-    is_predicted
-      ? contacts.has(position)
-        ? "next"
-        : "new"
-      : contacts.has(position)
-        ? "contact"
-        : "peer",
-  );
-  const heaviest = Math.max(...links.filter(({ a }) => a === 0).map(({ messages }) => messages), 2);
-  const shorten = shortener(dots.map(({ id }) => id));
-  const lines = [
-    ...links.map(({ a, b, messages }) =>
-      a ? line(dots, a, b, "among", 0) : line(dots, a, b, kinds[b], Math.sqrt(messages / heaviest)),
-    ),
-    ...kinds.flatMap((kind, position) =>
-      kind === "new" ? [line(dots, 0, position, kind, 0.2)] : [],
-    ),
-  ];
-  const drawing = shape(
-    "svg",
-    { viewBox: "-1 -1 2 2", preserveAspectRatio: "none", "aria-hidden": true },
-    ...lines,
-  );
-  const labels = dots.map(
-    (dot, position) =>
-      position > 0 &&
-      label(
-        personLink(dot.id, dot.side, person, ...breakable(shorten(dot.id))),
-        dot,
-        position,
-        kinds[position],
-      ),
-  );
+  const dots = described(person.picture);
+  const ring = dots.slice(1);
+  const labels = ring.map((dot) => label(dot, person));
   const centre = Object.assign(element("span.centre"), { title: person.id });
-  const picture = element("div.picture.steady", drawing, centre, ...labels);
-  picture.classList.toggle(
-    "wide-ring",
-    dots.slice(1).every(({ id }) => shorten(id).length <= SHORT_ID),
-  );
-  for (const type of ["pointerover", "focusin", "pointerleave", "focusout"])
+  const picture = element("div.picture.steady", lines(dots, person.picture), centre, ...labels);
+  if (ring.every(({ name }) => name.length <= SHORT_ID)) picture.classList.add("wide-ring");
+  for (const type of ["pointerover", "pointerleave", "focusin", "focusout"]) {
     picture.addEventListener(type, highlight);
-  return card(
-    "Neighbourhood",
-    "A thicker line from the middle means more messages.",
-    picture,
-    legend(new Set(kinds.slice(1)), person),
-  );
+  }
+  const note = "A thicker line from the middle means more messages.";
+  return card("Neighbourhood", note, picture, legend(ring, person.side));
 }
 
-function line(dots, a, b, kind, weight) {
-  const [from, to] = [dots[a], dots[b]];
-  const pull = (1 - Math.hypot(from.x - to.x, from.y - to.y) / 2) / 2; // far ends bend further inwards
-  const bend = a ? `Q${pull * (from.x + to.x)} ${pull * (from.y + to.y)} ` : "L";
-  return shape("path", {
-    class: kind,
-    d: `M${from.x} ${from.y}${bend}${to.x} ${to.y}`,
-    "stroke-width": 1 + 3 * weight,
-    "data-ends": `${a} ${b}`,
+/** Each dot with its short name, its messages with the one in the middle, and its kind. */
+function described({ dots, links }) {
+  const shorten = shortener(dots.map(({ id }) => id));
+  return dots.map((dot, position) => {
+    const messages = links.find(({ a, b }) => a === 0 && b === position)?.messages ?? 0;
+    const [linked, unlinked] = dot.is_predicted ? ["next", "new"] : ["contact", "peer"];
+    const kind = messages ? linked : unlinked;
+    return { ...dot, position, messages, kind, name: shorten(dot.id) };
   });
 }
 
-function breakable(text) {
-  return text.split(/(?<=[._@/])/).flatMap((part) => [part, element("wbr")]);
+function lines(dots, { links }) {
+  const most = Math.max(...dots.map(({ messages }) => messages), 2);
+  const arcs = links.filter(({ a }) => a !== 0).map(({ a, b }) => arc(dots[a], dots[b]));
+  const spokes = dots.filter(({ kind }) => kind !== "peer").map((dot) => spoke(dot, most));
+  const frame = { viewBox: "-1 -1 2 2", preserveAspectRatio: "none", "aria-hidden": true };
+  return shape("svg", frame, ...arcs, ...spokes);
 }
 
-function label(made, { x, y }, position, kind) {
-  styled(made, { "--x": x, "--y": y, "--across": Math.abs(x) });
+function spoke({ x, y, kind, messages, position }, most) {
+  const width = 1.2 + 3 * Math.sqrt(messages / most);
+  const d = `M0 0L${x} ${y}`;
+  return shape("path", { class: kind, d, "stroke-width": width, "data-ends": position });
+}
+
+function arc(from, to) {
+  // The further apart its ends, the nearer it passes to the middle.
+  const reach = (1 - Math.hypot(from.x - to.x, from.y - to.y) / 2) / 2;
+  const bend = `${reach * (from.x + to.x)} ${reach * (from.y + to.y)}`;
+  const d = `M${from.x} ${from.y}Q${bend} ${to.x} ${to.y}`;
+  return shape("path", { class: "among", d, "data-ends": `${from.position} ${to.position}` });
+}
+
+function label({ id, side, name, x, y, kind, position }, person) {
+  const breakable = name.split(/(?<=[._@/])/).flatMap((part) => [part, element("wbr")]);
+  const made = personLink(id, side, person, breakable);
   made.classList.add(kind, x < 0 ? "left" : "right");
   made.dataset.position = position;
-  return made;
+  return styled(made, { "--across": Math.abs(x), "--down": y });
 }
 
 function highlight({ type, target, currentTarget: picture }) {
-  const position =
-    ["pointerover", "focusin"].includes(type) && target.closest("a")?.dataset.position;
+  const chosen = ["pointerover", "focusin"].includes(type) && target.closest("a");
   for (const path of picture.querySelectorAll("path")) {
-    path.classList.toggle(
-      "dimmed",
-      Boolean(position) && !path.dataset.ends.split(" ").includes(position),
-    );
+    const isLit = !chosen || path.dataset.ends.split(" ").includes(chosen.dataset.position);
+    path.classList.toggle("dimmed", !isLit);
   }
 }
 
-function legend(kinds, { side }) {
-  const names =
-    side === "dst"
-      ? {
-          contact: "Sender",
-          next: "Likely next",
-          new: "Likely new sender",
-          peer: "Shares its senders",
-        }
-      : {
-          contact: "Contact",
-          next: "Likely next",
-          new: "Likely new contact",
-          peer: "Shares their destinations",
-        };
-  const used = Object.entries(names).filter(([kind]) => kinds.has(kind));
-  return element("p.legend.note", ...used.map(([kind, name]) => element(`span.key.${kind}`, name)));
+function legend(ring, side) {
+  const kinds = Object.keys(LEGEND).filter((kind) => ring.some((dot) => dot.kind === kind));
+  const keys = kinds.map((kind) => element(`span.key.${kind}`, LEGEND[kind][side]));
+  return element("p.legend.note", ...keys);
 }

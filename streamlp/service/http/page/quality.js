@@ -1,10 +1,10 @@
 // How well the model predicts, beside the simple rivals, in words that need no background.
 
-import { lineChart, roundTop } from "./charts.js";
-import { $, element, fill, row } from "./dom.js";
+import { lineChart } from "./charts.js";
+import { $, element, fill, row, tile } from "./dom.js";
 import { counted, figure, moment, percent } from "./words.js";
 
-export const ENOUGH_RANKED = 100;
+const ENOUGH_RANKED = 100;
 const RULES = {
   recent_contact: "Whoever they were last in touch with",
   edgebank: "Anyone they have written to before",
@@ -22,27 +22,25 @@ export function showQuality(graph) {
   shown = graph;
   const measure = $("measure").querySelector(":checked").value;
   const isEnough = graph.ranked >= ENOUGH_RANKED;
-  const rankers = isEnough ? graph.quality : [];
+  $("quality").classList.toggle("early", !isEnough);
   fill($("verdict"), ...(isEnough ? verdict(graph, measure) : tooEarly(graph)));
   fill($("trend"), trendChart(graph.trend, measure));
-  fill(
-    $("rankers"),
-    ...rankers.map((one) => row(rule(one), percent(one.hits_at_1), percent(one.hits_at_10))),
-  );
-  fill(
-    $("reciprocal-ranks"),
-    ...rankers.map((one) => row(one.ranker, figure(one.mrr), figure(one.new_link_mrr))),
-  );
-  fill(
-    $("ranked"),
-    "Before a message is learned, streamlp and four simple rules each guess where it goes. " +
-      `The figures cover the latest ${counted(graph.ranked, "message")} of a random sample.`,
-  );
-  $("quality").classList.toggle("early", !isEnough);
+  fill($("rankers"), ...graph.quality.map(hitsRow));
+  fill($("reciprocal-ranks"), ...graph.quality.map(reciprocalRankRow));
+  fill($("sample"), counted(graph.ranked, "message"));
 }
 
-export function bestRival(graph, measure) {
-  return graph.quality.find(({ name }) => name === graph.leads[measure].rival);
+export function qualityTile(graph) {
+  const name = "First guess right";
+  if (graph.ranked < ENOUGH_RANKED) return tile(name, "–", "too early to say");
+  const [own, rival] = contest(graph, "hits_at_1");
+  return tile(name, own, `simple rule: ${rival}`);
+}
+
+/** The model's share of right guesses, and the best rival's. */
+function contest({ quality, leads }, measure) {
+  const rival = quality.find(({ name }) => name === leads[measure].rival);
+  return [quality[0][measure], rival[measure]].map(percent);
 }
 
 function tooEarly({ ranked }) {
@@ -54,41 +52,36 @@ function tooEarly({ ranked }) {
 }
 
 function verdict(graph, measure) {
-  const { low, high } = graph.leads[measure],
-    [model] = graph.quality,
-    rival = bestRival(graph, measure);
-  const standing =
-    low > 0
-      ? "Better than every simple rule."
-      : high < 0
-        ? "Worse than a simple rule."
-        : "Level with the best simple rule, within chance.";
+  const [own, rival] = contest(graph, measure);
   return [
-    element("strong", standing),
-    ` The real destination ${MEASURES[measure]} for ` +
-      `${percent(model[measure])} of recent messages. The best rule got ${percent(rival[measure])}.`,
+    element("strong", standing(graph.leads[measure])),
+    ` The real destination ${MEASURES[measure]} for ${own} of recent messages.`,
+    ` The best rule got ${rival}.`,
   ];
 }
 
-function rule({ name, ranker }) {
-  return element(`span.key.${name}`, RULES[name] ?? element("strong", ranker));
+function standing({ low, high }) {
+  if (low > 0) return "Better than every simple rule.";
+  return high < 0 ? "Worse than a simple rule." : "Level with the best simple rule, within chance.";
+}
+
+function hitsRow({ name, ranker, hits_at_1, hits_at_10 }) {
+  const rule = element(`span.key.${name}`, RULES[name] ?? element("strong", ranker));
+  return row(rule, percent(hits_at_1), percent(hits_at_10));
+}
+
+function reciprocalRankRow({ ranker, mrr, new_link_mrr }) {
+  return row(ranker, figure(mrr), figure(new_link_mrr));
 }
 
 function trendChart(trend, measure) {
-  if (trend.time.length < 2)
-    return element("p.note.chart.empty", "The course over time will be drawn here.");
+  const places = trend.time.length;
+  if (places < 2) return element("p.note.chart.empty", "Its course over time will be drawn here.");
   const lines = Object.entries(trend[measure]).map(([name, values]) => ({ name, values }));
   const [first, last] = [lines[0].values[0], lines[0].values.at(-1)].map(percent);
-  return lineChart({
-    lines,
-    top: roundTop(
-      lines.flatMap(({ values }) => values),
-      0.2,
-    ),
-    label: percent,
-    ends: [trend.time[0], trend.time.at(-1)].map(moment),
-    description: `Right guesses over time. streamlp went from ${first} to ${last}.`,
-  });
+  const ends = [trend.time[0], trend.time.at(-1)].map(moment);
+  const description = `Right guesses over time. streamlp went from ${first} to ${last}.`;
+  return lineChart(lines, { places, ends, leastTop: 0.2, label: percent }, description);
 }
 
 $("measure").onchange = () => showQuality(shown);

@@ -9,8 +9,8 @@ const TYPING_MS = 150;
 const MATCHES = 8;
 const box = $("search-text");
 
-let found,
-  chosen = 0; // the answer for the text in the box, and the match that Enter opens
+let found; // the answer for the text in the box
+let chosen = 0; // the match that Enter opens
 let request, timer, scope;
 
 /** Without a status there is no graph to search. */

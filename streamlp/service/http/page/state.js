@@ -1,9 +1,14 @@
 // The server's true state, in the corner of every view, and a notice when it needs one.
 
 import { $, fill, fillOrHide } from "./dom.js";
-import { counted, duration, sentence, timeOfDay } from "./words.js";
+import { counted, duration, sentence, wallTime } from "./words.js";
 
 const NEWS_MS = 12000;
+const NOT_READY = "The service is starting, recovering, or waiting for the brokers.";
+const FAILURES = {
+  silent: ["Not answering", "warning", "The server is suspended or very busy, or out of reach."],
+  unreachable: ["Server gone", "bad", "The server has stopped, or cannot be reached."],
+};
 
 let lastHeard, newsTimer;
 
@@ -15,23 +20,10 @@ export function showState(status) {
 
 export function showFailure({ kind, message }) {
   if (kind === 401) return say("Signed out", "idle");
-  const since = lastHeard ? ` What you see is from ${timeOfDay(lastHeard)}.` : "";
+  const [name, tone, cause] = FAILURES[kind] ?? ["Refused", "bad", sentence(message)];
+  const age = lastHeard ? ` What you see is from ${wallTime(lastHeard)}.` : "";
   document.body.classList.add("stale");
-  if (kind === "silent") {
-    say(
-      "Not answering",
-      "warning",
-      `The server is suspended or very busy, or the network is down.${since}`,
-    );
-  } else if (kind === "unreachable") {
-    say(
-      "Server gone",
-      "bad",
-      `The server has stopped, or cannot be reached.${since} This page keeps trying.`,
-    );
-  } else {
-    say("Refused", "bad", sentence(message) + since);
-  }
+  say(name, tone, `${cause}${age} This page keeps trying.`);
 }
 
 export function announce(news) {
@@ -41,22 +33,13 @@ export function announce(news) {
 }
 
 function stateOf({ kind, ready, replay, skew, held }) {
-  if (!ready)
-    return [
-      "Not ready",
-      "warning",
-      "The service is starting, recovering, or waiting for the brokers.",
-    ];
+  if (!ready) return ["Not ready", "warning", NOT_READY];
   if (kind === "snapshot") return ["Saved model", "idle"];
-  if (replay?.played >= replay?.size) return ["Log ended", "idle"];
+  if (replay && replay.played === replay.size) return ["Log ended", "idle"];
   if (replay) return replay.paused ? ["Paused", "idle"] : ["Playing", "good"];
   if (!skew) return ["Live", "good"];
-  const waiting = `and holds back ${counted(held, "message")}`;
-  return [
-    "Held back",
-    "warning",
-    `Partition ${skew.partition} is ${duration(skew.seconds)} behind, ${waiting}.`,
-  ];
+  const behind = `Partition ${skew.partition} is ${duration(skew.seconds)} behind`;
+  return ["Held back", "warning", `${behind}, and holds back ${counted(held, "message")}.`];
 }
 
 function say(name, tone, trouble = "") {

@@ -17,7 +17,13 @@ export const figure = (number) => number?.toFixed(3) ?? "–";
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capitalised(text).replace(/\.?$/, ".");
 export const sideName = (side) => (side === "dst" ? "destination" : "sender");
-export const timeOfDay = (date) => date.toLocaleTimeString("en-GB");
+
+/** A time of the reader's own, and not of the stream. */
+export function wallTime(date) {
+  const isToday = date.toDateString() === new Date().toDateString();
+  const day = isToday ? "" : ` on ${date.toLocaleDateString("en-GB", { dateStyle: "medium" })}`;
+  return date.toLocaleTimeString("en-GB") + day;
+}
 
 export function chance(probability) {
   return probability < 0.001 && probability >= 1e-6
