@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
-from streamlp.alerts import AlertBudget
 from streamlp.cli.replaying import Outputs, Start
 from streamlp.service import process
 from streamlp.service.http.access import Access
@@ -23,15 +22,14 @@ def replay_live(
 ) -> None:
     if port is None:
         raise ValueError("--speed paces a live replay, so it needs --port")
-    if wants_scores or outputs.report or outputs.predictions:
+    if wants_scores or outputs.report or outputs.predictions or outputs.incidents:
         raise ValueError(
             "--port only shows rolling quality: leave it out for --json, --report, --predictions,"
-            " --workers, --scheduler and the evaluation options"
+            " --incidents, --workers, --scheduler and the evaluation options"
         )
     access = local_access(port)
     model, log = start.open()
-    budget = AlertBudget(outputs.alert_share) if outputs.alert_share else AlertBudget()
-    graph = LiveGraph(model, budget)
+    graph = LiveGraph(model)
     replay = LiveReplay(graph, start.name, outputs.save, log, speed)
     with on_show(replay, access) as stopping:
         replay.run(stopping)

@@ -30,13 +30,17 @@ def replay(
             "Output", "Write each message's score to .csv, .jsonl or .parquet.", metavar="FILE"
         ),
     ] = None,
+    incidents: Annotated[
+        Path | None,
+        in_panel("Output", "Write the alerts, grouped by account and ranked.", metavar="FILE"),
+    ] = None,
     alerts: Annotated[
         float | None,
         in_panel(
             "Output",
-            "Flag this share of the messages, the most surprising, and look for drift.",
+            "Flag about this share of the messages, the oddest, and look for drift.",
             metavar="SHARE",
-            show_default="0.01 for --report and --predictions",
+            show_default="0.01 for --report, --predictions and --incidents",
         ),
     ] = None,
     save: Annotated[
@@ -72,8 +76,10 @@ def replay(
     """Replay a message log, predicting each message before learning it, beside simple rivals."""
     from streamlp.cli.replaying import Outputs, Start
 
-    outputs = Outputs(report, predictions, save, alerts)
+    outputs = Outputs(report, predictions, save, incidents, wants_alerts=alerts is not None)
     outputs.check(file, resume)
+    if alerts is not None:
+        settings["alert_budget"] = alerts
     start = Start(file, reading, settings, resume, overlap, allow_pickle)
     if port is None and speed is None:
         from streamlp.cli.scored import replay_scored

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from streamlp.alerts import AlertBudget
 from streamlp.cli.options.reading import Reading, open_log, short_name
 from streamlp.io.reading import MessageLog, read_log
 from streamlp.io.reading.options import option
@@ -22,18 +21,18 @@ class Outputs:
     report: Path | None = None
     predictions: Path | None = None
     save: Path | None = None
-    alert_share: float | None = None
+    incidents: Path | None = None
+    wants_alerts: bool = False
 
     @property
     def need_scores(self) -> bool:
-        return bool(self.report or self.predictions) or self.alert_share is not None
+        return bool(self.report or self.predictions or self.incidents or self.wants_alerts)
 
     def check(self, file: list[str] | None, resume: Path | None = None) -> None:
-        if self.alert_share is not None:
-            AlertBudget(self.alert_share)
-        if self.predictions:
-            table_format(self.predictions)
-        paths = {"--save": self.save, "--report": self.report, "--predictions": self.predictions}
+        for table in filter(None, (self.predictions, self.incidents)):
+            table_format(table)
+        paths = {"--save": self.save, "--report": self.report}
+        paths |= {"--predictions": self.predictions, "--incidents": self.incidents}
         log = "the log, or become a part of it"
         taken = {p.resolve(): log for p in paths.values() if p and is_among(p, file or [])}
         for flag, path in paths.items():
@@ -81,8 +80,8 @@ class Start:
             raise ValueError("--resume needs a FILE of messages to go on with")
         model = LinkPredictor.load(self.resume, allow_pickle=self.allow_pickle)
         for name, value in self.settings.items():
-            if name == "retention":
-                model.retention = value
+            if name in ("retention", "alert_budget"):
+                setattr(model, name, value)
             elif getattr(model, name) != value:
                 raise ValueError(
                     f"{self.resume} was made with {name}={getattr(model, name)!r}, "

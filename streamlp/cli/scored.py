@@ -1,5 +1,6 @@
 """`streamlp replay` without `--port`: scoring the log, and showing and writing the results."""
 
+import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,19 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from streamlp.alerts import AlertBudget
+from streamlp.alerts.detector import MOST_INCIDENTS
 from streamlp.cli.display import command_line, print_json
 from streamlp.cli.progress import progress_bar
 from streamlp.cli.replaying import Outputs, Start
 from streamlp.cli.results import print_run
 from streamlp.evaluation.feed import Watcher
-from streamlp.evaluation.metrics import Floats
 from streamlp.evaluation.protocols import PUBLISHED, evaluate, needs_self_links
 from streamlp.evaluation.run import Run
 from streamlp.io.reading import MessageLog
 from streamlp.io.writing import Writes, table_writer
 from streamlp.parallel.jobs import spread
 from streamlp.stream.messages import Messages
+from streamlp.utils.formatting import counted
+from streamlp.utils.table import Table
 
 if TYPE_CHECKING:
     from streamlp.evaluation.loss_monitor import LossMonitor
@@ -31,8 +33,24 @@ _PREDICTION_COLUMNS = {
     "score": "DOUBLE",
     "surprise": "DOUBLE",
     "alert": "BOOLEAN",
+    "anomaly": "DOUBLE",
+    "cause": "VARCHAR",
+    "reason": "VARCHAR",
+    "incident": "BIGINT",
 }
-_as_text = np.frompyfunc(str, 1, 1)
+_INCIDENT_COLUMNS = {
+    "incident": "BIGINT",
+    "account": "VARCHAR",
+    "cause": "VARCHAR",
+    "reason": "VARCHAR",
+    "anomaly": "DOUBLE",
+    "alerts": "BIGINT",
+    "start": "DOUBLE",
+    "end": "DOUBLE",
+    "side": "VARCHAR",
+    "partner": "VARCHAR",
+}
+_as_text = np.frompyfunc(lambda id: id if id is None else str(id), 1, 1)
 
 
 def replay_scored(
@@ -69,7 +87,7 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
     model, log = start.open()
     if not start.resume and needs_self_links(scoring["protocol"], log):
         model = model.clone({"self_links": True})
-    monitor = _monitor(log, outputs.alert_share, start.resume) if outputs.need_scores else None
+    monitor = _monitor(log) if outputs.need_scores else None
     began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
     with ExitStack() as stack:
         path = outputs.predictions
@@ -77,12 +95,12 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
             table_writer(path, _PREDICTION_COLUMNS, fail_at_end=True)
         )
 
-        def on_scores(batch: Messages, scores: Floats) -> None:
+        def on_scores(batch: Messages, watched: Table) -> None:
             assert monitor
-            bits, flags = monitor.update(batch, scores)
+            monitor.update(batch, watched)
             if write:
-                columns = (*_as_text((batch.src, batch.dst)), batch.time, scores, bits, flags)
-                write(dict(zip(_PREDICTION_COLUMNS, map(np.asarray, columns), strict=True)))
+                src, dst = _as_text((batch.src, batch.dst))
+                write({"src": src, "dst": dst, "time": batch.time} | watched)
 
         with progress_bar("Replaying", log.size) as advance:
             watcher = Watcher(on_scores if monitor else None, advance)
@@ -95,7 +113,7 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
         with writes.of(outputs.save):
             if writes.failures and is_resumed:
                 raise ValueError("it is kept as it was, so that the predictions can be made again")
-            model.save(outputs.save, {"alerts": monitor.alerts.state()} if monitor else None)
+            model.save(outputs.save)
 
     # Only now, so that a saved model takes further messages of its last timestamp as if unbroken.
     model.close_timestamp()
@@ -111,6 +129,9 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
         n_late=model.n_late - n_late_before,
         seconds=time.perf_counter() - began,
     )
+    if outputs.incidents:
+        with writes.of(outputs.incidents):
+            _write_incidents(finished, outputs.incidents)
     if outputs.report:
         from streamlp.report.replay import replay_page
 
@@ -118,11 +139,17 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
     return finished
 
 
-def _monitor(log: MessageLog, alert_share: float | None, resume: Path | None) -> "LossMonitor":
+def _monitor(log: MessageLog) -> "LossMonitor":
     from streamlp.evaluation.loss_monitor import LossMonitor
-    from streamlp.snapshot import read_notes
 
-    alerts = AlertBudget(**(read_notes(resume).get("alerts", {}) if resume else {}))
-    if alert_share not in (None, alerts.share):
-        alerts = AlertBudget(alert_share)
-    return LossMonitor(log.size, alerts)
+    return LossMonitor(log.size)
+
+
+def _write_incidents(run: Run, path: Path) -> None:
+    incidents = run.incidents()
+    ids = {name: _as_text(incidents[name]) for name in ("account", "partner")}
+    with table_writer(path, _INCIDENT_COLUMNS) as write:
+        write(incidents | ids)
+    if run.monitor and (dropped := len(run.monitor.incidents) - incidents.n_rows):
+        cause = "the retention" if run.model.retention else f"the limit of {MOST_INCIDENTS:,}"
+        print(f"Left out: {counted(dropped, 'older incident')}, past {cause}.", file=sys.stderr)

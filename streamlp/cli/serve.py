@@ -29,6 +29,10 @@ def serve(
             metavar="NAME", help="The topic for bad records. Default: OUTPUT-TOPIC.rejected."
         ),
     ] = None,
+    incident_topic: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A topic for the alerts, grouped into incidents."),
+    ] = None,
     top_k: Annotated[
         int,
         typer.Option(
@@ -125,7 +129,9 @@ def serve(
 
     settings = Settings(
         KafkaCluster(brokers, **login),
-        Topics(topic, output_topic, dead_letter_topic or f"{output_topic}.rejected"),
+        Topics(
+            topic, output_topic, dead_letter_topic or f"{output_topic}.rejected", incident_topic
+        ),
         state,
         RecordFormat(
             src=src_field,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
+from streamlp.utils.table import Table, joined
 
 # Long stretches are learned in pieces, so that progress shows and Ctrl-C is heard.
 LONGEST_STRETCH = 20_000
@@ -19,12 +20,12 @@ _FEW = 32  # messages, which are learned faster one by one
 class Watcher:
     """Callbacks that follow a run. Neither changes its results.
 
-    `on_scores` gets every message, in batches, with the score it had just before it was learned.
-    Those scores have to be normalised, which makes learning several times slower.
+    `on_scores` gets every message, in batches, with its row of `LinkPredictor.watch_many`.
+    Their scores have to be normalised, which makes learning several times slower.
     `on_progress` gets the number of messages learned since it was last called.
     """
 
-    on_scores: Callable[[Messages, NDArray[np.float64]], None] | None = None
+    on_scores: Callable[[Messages, Table], None] | None = None
     on_progress: Callable[[int], None] | None = None
 
 
@@ -35,13 +36,13 @@ def learn_pausing(
     model: LinkPredictor, batch: Messages, pauses: Iterable[int], watcher: Watcher = NOBODY
 ) -> Iterator[int]:
     """Learns the batch, and yields each position in `pauses` before that message is learned."""
-    scores = np.empty(batch.size)
+    watched: list[Table] = []
 
     def learn_between(start: int, stop: int) -> None:
         for first in range(start, stop, LONGEST_STRETCH):
             rows = slice(first, min(first + LONGEST_STRETCH, stop))
             if watcher.on_scores:
-                scores[rows] = model.process_many(*batch.take(rows))
+                watched.append(model.watch_many(*batch.take(rows)))
             elif rows.stop - first < _FEW:
                 for message in zip(*(column[rows].tolist() for column in batch), strict=True):
                     model.learn_one(*message)
@@ -57,7 +58,7 @@ def learn_pausing(
         yield pause
     learn_between(done, batch.size)
     if watcher.on_scores and batch.size:
-        watcher.on_scores(batch, scores)
+        watcher.on_scores(batch, joined(watched))
 
 
 def learn(model: LinkPredictor, batch: Messages, watcher: Watcher = NOBODY) -> None:

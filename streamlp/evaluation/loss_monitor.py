@@ -1,20 +1,19 @@
-"""Following the prequential loss: its curve, its drifts, and the most surprising messages."""
+"""Following the prequential loss: its curve and its drifts, and a count of the alerts."""
 
 from collections import deque
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from river.drift import PageHinkley
 from river.stats import Mean
 
-from streamlp.alerts import AlertBudget, surprise
 from streamlp.evaluation.metrics import Floats
 from streamlp.stream.messages import Messages
+from streamlp.utils.table import Table
 
 CURVE_POINTS = 80
-MOST_SURPRISING = 10
 # Conversations make single losses depend on each other, so the detector is given their means.
 DRIFT_BLOCK = 50
 LEAST_DRIFT = 0.25  # bits
@@ -31,26 +30,17 @@ class Drift(NamedTuple):
     after: float
 
 
-class Surprising(NamedTuple):
-    bits: float
-    position: int
-    time: float
-    src: Any
-    dst: Any
-
-
 class LossMonitor:
-    """Takes each message's prior score, in memory that does not grow with the stream.
+    """Takes each message's row of `LinkPredictor.watch_many`, and keeps only summaries.
 
     `n_messages` is the expected length of the stream, over which the curve's points are spread.
     """
 
-    def __init__(self, n_messages: int, alerts: AlertBudget | None = None) -> None:
-        self.alerts = alerts or AlertBudget()
+    def __init__(self, n_messages: int) -> None:
         self.n_seen = 0
         self.n_flagged = 0
         self.drifts: list[Drift] = []
-        self.most_surprising: list[Surprising] = []
+        self.incidents: set[int] = set()  # by number
         self._messages_per_point = -(-n_messages // CURVE_POINTS)
         self._bits, self._counts = np.zeros((2, CURVE_POINTS))
         self._detector = PageHinkley(RECENT_BLOCKS, delta=LEAST_DRIFT, threshold=DRIFT_EVIDENCE)
@@ -58,19 +48,15 @@ class LossMonitor:
         self._recent: deque[float] = deque(maxlen=RECENT_BLOCKS)
         self._unfinished_block = np.empty(0)
 
-    def update(self, batch: Messages, scores: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        """Returns each message's surprise, and whether it is an alert."""
-        bits = surprise(scores)
-        flags = self.alerts.flag(bits)
-        targets = np.flatnonzero(scores > 0)
+    def update(self, batch: Messages, watched: Table) -> None:
+        bits, targets = watched["surprise"], np.flatnonzero(watched["score"] > 0)
         points = np.minimum((self.n_seen + targets) // self._messages_per_point, CURVE_POINTS - 1)
         np.add.at(self._bits, points, bits[targets])
         np.add.at(self._counts, points, 1)
         self._look_for_drift(batch, targets, bits[targets])
-        self._keep_most_surprising(batch, np.flatnonzero(flags), bits)
         self.n_seen += batch.size
-        self.n_flagged += int(flags.sum())
-        return bits, flags
+        self.n_flagged += int(watched["alert"].sum())
+        self.incidents.update(np.unique(watched["incident"][watched["alert"]]).tolist())
 
     def curve(self) -> tuple[Floats, Floats]:
         """Positions in the stream, and the mean surprise around each."""
@@ -91,16 +77,3 @@ class LossMonitor:
                 before, after = self._since_drift.get(), fmean(self._recent)
                 self.drifts.append(Drift(self.n_seen + row, float(batch.time[row]), before, after))
                 self._since_drift = Mean()
-
-    def _keep_most_surprising(self, batch: Messages, rows: NDArray[np.intp], bits: Floats) -> None:
-        flagged = [
-            Surprising(
-                bits[row], self.n_seen + row, batch.time[row], batch.src[row], batch.dst[row]
-            )
-            for row in rows.tolist()
-        ]
-        # One entry per sender, or a single mass mailing would fill the list.
-        by_sender: dict[Any, Surprising] = {}
-        for message in sorted(self.most_surprising + flagged, key=lambda m: (-m.bits, m.position)):
-            by_sender.setdefault(message.src, message)
-        self.most_surprising = list(by_sender.values())[:MOST_SURPRISING]

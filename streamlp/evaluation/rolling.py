@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import Watcher
-from streamlp.evaluation.metrics import Floats, mean, with_interval
+from streamlp.evaluation.metrics import mean, with_interval
 from streamlp.evaluation.ranks import RANKERS, Ranks, rank_batch, rank_metrics, ranking_cost
 from streamlp.evaluation.results import MODEL, json_ready
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import Messages
+from streamlp.utils.table import Table, joined
 
 SECONDS_PER_CANDIDATE = 2e-7  # a first guess, until rankings have been timed
 TIMED_RANKINGS = 8  # their cost is averaged over about this many
@@ -90,28 +91,28 @@ class RollingQuality:
         self._last_call = perf_counter()
         self._seconds_per_message = 0.0
 
-    def process(self, model: LinkPredictor, batch: Messages) -> Floats:
-        """Call this in place of `model.process_many(*batch)`. It returns the same scores."""
+    def process(self, model: LinkPredictor, batch: Messages) -> Table:
+        """Call this in place of `model.watch_many(*batch)`. It returns the same table."""
         cost = ranking_cost(model, model.n_nodes + batch.size)
         picks, draws = _random.random((2, batch.size))
         allowed = self.time_share * self._pace(batch.size)
         wanted = picks < allowed / (cost * self._seconds_per_candidate)
         if not wanted.any():
-            return model.process_many(*batch)
+            return model.watch_many(*batch)
 
-        scores: list[Floats] = []
-        watcher = Watcher(on_scores=lambda _, batch_scores: scores.append(batch_scores))
+        watched: list[Table] = []
+        watcher = Watcher(on_scores=lambda _, rows: watched.append(rows))
         times, done = np.maximum.accumulate(np.maximum(batch.time, model.clock)), 0
         for time in np.unique(times[wanted]):
             rows = slice(times.searchsorted(time, "left"), times.searchsorted(time, "right"))
             if done < rows.start:
-                scores.append(model.process_many(*batch.take(slice(done, rows.start))))
+                watched.append(model.watch_many(*batch.take(slice(done, rows.start))))
             began, done = perf_counter(), int(rows.stop)
             ranks = rank_batch(model, batch.take(rows), wanted[rows], draws[rows], watcher)
             self._note(ranks, (perf_counter() - began) / cost)
         if done < batch.size:
-            scores.append(model.process_many(*batch.take(slice(done, None))))
-        return np.concatenate(scores)
+            watched.append(model.watch_many(*batch.take(slice(done, None))))
+        return joined(watched)
 
     def _note(self, ranks: Ranks, seconds_per_candidate: float) -> None:
         """The time includes waiting for other threads, which in a busy service is most of it."""

@@ -9,6 +9,7 @@ from streamlp.evaluation.results import Evaluation
 from streamlp.evaluation.verdict import Verdict, verdict_of
 from streamlp.io.reading import MessageLog
 from streamlp.model.predictor import LinkPredictor
+from streamlp.utils.table import Table
 
 if TYPE_CHECKING:  # river's drift detectors are slow to import, and most runs need none
     from streamlp.evaluation.loss_monitor import LossMonitor
@@ -41,6 +42,10 @@ class Run:
         times = self.log.numbered()[2]
         return float(times[0]), float(times[self.n_learned - 1])
 
+    def incidents(self, k: int | None = None) -> Table:
+        """Those that had an alert in this run, and that the model still holds. Oddest first."""
+        return self.model.incidents(k=k, numbers=[*self.monitor.incidents] if self.monitor else [])
+
     def as_dict(self) -> dict[str, Any]:
         """Plain data for JSON."""
         summary = {
@@ -56,5 +61,6 @@ class Run:
         }
         if self.monitor:
             summary["alerts"] = self.monitor.n_flagged
+            summary["incidents"] = len(self.monitor.incidents)
             summary["drifts"] = [drift._asdict() for drift in self.monitor.drifts]
         return summary | {"verdict": self.verdict.as_dict()} | self.evaluation.as_dict()

@@ -46,6 +46,8 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
     partners = (nodes["sent"]["partner"], nodes["received"]["partner"])
     for numbers in (pairs["low"], pairs["high"], *partners):
         numbers[...] = new[numbers]
+    for side in (arrays["volumes"]["sent"], arrays["volumes"]["received"]):
+        side["partner"] = new[side["partner"] - 1] + 1
     members = np.zeros((len(nodes), 2), np.int32)
     for pool in range(2):
         staying = new[graph.members[: graph.pools["size"][pool], pool]]

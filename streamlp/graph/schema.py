@@ -104,6 +104,7 @@ class Graph(NamedTuple):
 
     totals: Array  # one TOTALS
     pools: Array  # two POOLs
+    norms: Array  # one `volumes.NORMS`
     recent: Array  # [pool, position % RECENT]: a node, or NONE once it has been active again
     members: Array  # [position, pool]
 
@@ -116,6 +117,7 @@ class Graph(NamedTuple):
     signature_places: Array  # [node]: its bit in such a filter, kept apart to be quick to fetch
     embeddings: Array  # [node, source or destination, dimension]
     step_degrees: Array  # [node, step % window]
+    volumes: Array  # [node]: a `volumes.ACCOUNT`
 
     pairs: Array
     active_steps: Array  # [pair, byte]: one bit for each step % window
@@ -125,6 +127,14 @@ class Graph(NamedTuple):
 
 
 # Arrays with a row for each node or pair. The derived ones can be rebuilt from a node's links.
-NODE_ARRAYS = ("nodes", "contacts", "contact_pairs", "mailings", "embeddings", "step_degrees")
+NODE_ARRAYS = (
+    "nodes",
+    "contacts",
+    "contact_pairs",
+    "mailings",
+    "embeddings",
+    "step_degrees",
+    "volumes",
+)
 DERIVED_ARRAYS = ("rarities", "signatures", "signature_places")
 PAIR_ARRAYS = ("pairs", "active_steps")

@@ -4,6 +4,7 @@ import numpy as np
 
 from streamlp.compiled import Array, aligned_zeros
 from streamlp.graph import schema as records
+from streamlp.graph import volumes
 from streamlp.graph.links import connect_pairs, index_pairs
 from streamlp.graph.schema import DERIVED_ARRAYS, NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 
@@ -21,6 +22,7 @@ def empty_graph(
     return Graph(
         totals=totals,
         pools=np.zeros(2, records.POOL),
+        norms=np.zeros(1, volumes.NORMS),
         recent=np.full((2, 0), NONE, np.int32),
         members=np.zeros((0, 2), np.int32),
         nodes=np.zeros(0, records.NODE),
@@ -32,6 +34,7 @@ def empty_graph(
         signature_places=np.zeros(0, np.uint16),
         embeddings=np.zeros((0, 2, records.DIMENSIONS), np.float32),
         step_degrees=np.zeros((0, window), np.int32),
+        volumes=np.zeros(0, volumes.ACCOUNT),
         pairs=np.zeros(0, records.PAIR),
         active_steps=np.zeros((0, (window + 7) // 8), np.uint8),
         slots=np.full(1, NONE, np.int32),

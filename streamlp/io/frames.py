@@ -18,13 +18,13 @@ from streamlp.stream.messages import Messages
 _SAMPLE_ROWS = 20
 
 
-def in_time_order(
-    source: Any, bipartite: bool, take: Callable[..., NDArray[np.float64]]
-) -> NDArray[np.float64]:
+def in_time_order(source: Any, bipartite: bool, take: Callable[..., NDArray[Any]]) -> NDArray[Any]:
     """Calls `take(src, dst, time, weight)` on sorted batches. Its scores, in the source's order."""
     if isinstance(source, MessageLog):
         source.check_kinds(bipartite)
-        return np.concatenate([np.empty(0), *(take(*batch) for batch in source.batches())])
+        return np.concatenate(
+            [take([], [], [], None), *(take(*batch) for batch in source.batches())]
+        )
     messages = _messages(source, bipartite)
     order = np.argsort(messages.time, kind="stable")
     scores = take(*messages.take(order))

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import duckdb
+import numpy as np
 from numpy.typing import NDArray
 
 from streamlp.io.reading.workspace import NO_ROOM, literal
@@ -105,11 +106,11 @@ def table_writer(
 
         def add(batch: Columns) -> None:
             if not failure:
-                database.register("batch", dict(batch))
+                database.register("batch", {name: np.asarray(one) for name, one in batch.items()})
             execute("INSERT INTO store.rows BY NAME FROM batch")
 
         store, finished = Path(tmp, "rows").resolve(), Path(tmp, f"all{ending}").resolve()
-        columns = ", ".join(f"{name} {kind}" for name, kind in types.items())
+        columns = ", ".join(f'"{name}" {kind}' for name, kind in types.items())
         execute(f"SET enable_progress_bar = false; ATTACH {literal(store)} AS store")
         execute(f"CREATE TABLE store.rows ({columns})")
         yield add
@@ -150,9 +151,9 @@ def read_texts(path: Path, names: Sequence[str]) -> dict[str, list[str]] | None:
 
 def _exported(types: Mapping[str, str], ending: str) -> str:
     columns = (
-        f"regexp_replace({name}, '{_FORMULA}', '\\1''\\2', 'g') AS {name}"
+        f"""regexp_replace("{name}", '{_FORMULA}', '\\1''\\2', 'g') AS "{name}" """
         if kind == "VARCHAR" and ending.startswith(".csv")
-        else name
+        else f'"{name}"'
         for name, kind in types.items()
     )
     return f"SELECT {', '.join(columns)} FROM store.rows"

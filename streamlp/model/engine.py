@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamlp.alerts.readings import NO_READINGS, READING
 from streamlp.classifiers import Classifier, NeuralClassifier
 from streamlp.classifiers.softmax import REGRESSION, collect_scores
 from streamlp.compiled import Array
@@ -162,6 +163,15 @@ class Engine:
         if job & DESCRIBE_SENDER:
             scores *= shares * messages_per_day(self.graph, queries["time"])
         return scores
+
+    @contextmanager
+    def reading(self, count: int) -> Iterator[Array]:
+        """The readings of the next run, which must keep so many messages."""
+        self.state = self.state._replace(readings=np.zeros(count, READING))
+        try:
+            yield self.state.readings
+        finally:
+            self.state = self.state._replace(readings=NO_READINGS)
 
     def run(self, messages: Array, job: int) -> Answers:
         """Do a job on messages in time order. To KEEP them, first make room for their nodes."""

@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from streamlp.alerts.anomaly import VERDICT
+from streamlp.alerts.budget import checked_budget
+from streamlp.alerts.detector import Detector
 from streamlp.compiled import Array
 from streamlp.graph.links import count_links
 from streamlp.graph.pruning import active_since
@@ -25,6 +28,8 @@ from streamlp.utils.locking import Lockable, locked
 
 LEAST_SPAN = 1e-3  # seconds; with a shorter step, a step's number could overflow
 _PROCESS = KEEP | DESCRIBE | NORMALISE
+WATCH = _PROCESS | 2**10  # answer with verdicts. The loop knows no such flag.
+_WATCHED_AT_ONCE = 2**16
 _INBOX_SIZE = 8192
 _FEW = 64  # a smaller batch costs less to put in the inbox than to hand over
 _EXPIRIES_PER_RETENTION = 4
@@ -39,8 +44,11 @@ class Learner(Lockable):
     classifier: Any
     ids: Ids
 
-    def __init__(self, engine: Engine, ids: Ids, retention: Duration | None) -> None:
+    def __init__(
+        self, engine: Engine, ids: Ids, retention: Duration | None, alert_budget: float
+    ) -> None:
         self._engine = engine
+        self._detector = Detector(checked_budget(alert_budget))
         self._use_ids(ids)
         self._clock = Clock()
         self._punctual: list[float] = []  # times in order, which the clock takes faster all at once
@@ -94,6 +102,16 @@ class Learner(Lockable):
             just_after = math.nextafter(self.clock, math.inf)
             self._next_expiry = math.inf if retention is None else just_after
         self._retention, self._retention_seconds = retention, length
+
+    @property
+    def alert_budget(self) -> float:
+        """The share of messages that `watch_many` aims to flag. It can be changed at any time."""
+        return self._detector.budget
+
+    @alert_budget.setter
+    @locked
+    def alert_budget(self, share: float) -> None:
+        self._detector.budget = checked_budget(share)
 
     @property
     @locked
@@ -235,7 +253,7 @@ class Learner(Lockable):
             check_order(given)
         if not is_sorted or given.max(initial=-math.inf) >= self._next_expiry:
             check_ids(src, dst)  # now, since neither an expiry nor a rewind can be undone
-        scores, start = [np.empty(0)], 0
+        scores, start = [np.empty(0, VERDICT if job == WATCH else float)], 0
         while start < len(given):
             if given[start] > self.clock and given[start] >= self._next_expiry:
                 self._expire(float(given[start]))
@@ -274,6 +292,7 @@ class Learner(Lockable):
 
     def _rewind(self, time: float) -> None:
         self._caught_up().rewind(time)
+        self._detector.rewind(time)
         self._next_expiry = min(self._next_expiry, self._expiry_after(time))
 
     def _take(self, batch: Messages, job: int) -> Array:
@@ -287,7 +306,7 @@ class Learner(Lockable):
                 self._inbox += messages.tolist()
                 return np.empty(0)
             self._caught_up()
-            return self._run(messages, job)
+            return self._watch(messages) if job == WATCH else self._run(messages, job)
         finally:
             if (taken := self.n_messages - before) < batch.size:
                 self.ids.truncate(max(known, ends[:taken].max() + 1) if taken else known)
@@ -303,6 +322,16 @@ class Learner(Lockable):
             scores[messages["src"] == messages["dst"]] = 0
         return scores
 
+    def _watch(self, messages: Array) -> Array:
+        verdicts = np.empty(len(messages), VERDICT)
+        for start in range(0, len(messages), _WATCHED_AT_ONCE):
+            part, before = messages[start : start + _WATCHED_AT_ONCE], self._taken()
+            with self._engine.reading(len(part)) as readings:
+                scores = self._run(part, _PROCESS)
+            judged = self._detector.verdicts(self._engine.graph, part, readings, scores, before)
+            verdicts[start : start + len(part)] = judged
+        return verdicts
+
     def _expire(self, time: float) -> None:
         """Drop what is idle. Expiries fall at fixed times, so batch sizes cannot move them."""
         time = self._clock.trusted(time, harmless=self._retention_seconds / _EXPIRIES_PER_RETENTION)
@@ -311,6 +340,7 @@ class Learner(Lockable):
         self.close_timestamp()
         since = time - self._retention_seconds
         self._prune(*active_since(self._engine.graph, len(self.ids), since))
+        self._detector.drop_before(since)
         if self._engine.groups:
             self._engine.groups.drop_before(since)
         self._next_expiry = self._expiry_after(time)
@@ -326,9 +356,9 @@ class Learner(Lockable):
         engine = copy.copy(self._caught_up())
         engine.prune(nodes, pairs)
         ids, functions = self.ids.keeping(nodes), self._engine.features.functions
-        changed = engine.state, engine.groups, ids, ids.names
+        changed = engine.state, engine.groups, ids, ids.names, self._detector.among(nodes)
         # All at once, so that an interruption leaves them in step.
-        self._engine.state, self._engine.groups, self.ids, functions.ids = changed
+        self._engine.state, self._engine.groups, self.ids, functions.ids, self._detector = changed
 
     def _use_ids(self, ids: Ids) -> None:
         self.ids, self._engine.features.functions.ids = ids, ids.names

@@ -6,6 +6,7 @@ those of all the others at that timestamp, is it applied to the graph. So no row
 
 from typing import NamedTuple
 
+from streamlp.alerts.readings import NO_READINGS, count_arrival
 from streamlp.compiled import Array, Record, inline, kernel, prefetch, record, subroutine
 from streamlp.compiled.references import by_reference
 from streamlp.features.block import Blocks, room
@@ -43,6 +44,7 @@ class LoopState(NamedTuple):
     context: SenderContext
     waiting: Array  # the messages of the newest timestamp
     progress: Array  # one PROGRESS
+    readings: Array = NO_READINGS  # to write for the messages that are kept, if they are watched
 
 
 @kernel
@@ -69,6 +71,7 @@ def advance(state: LoopState, messages: Array, first: int, job: int, blocks: Blo
                 ask_about_sender(graph, context, turn, first, blocks.senders)
         if job & KEEP:
             for position in range(first, stop):
+                count_arrival(graph, messages[position], state.readings, position)
                 state.waiting[progress.waiting] = messages[position]
                 progress.waiting += 1
         first = stop
@@ -86,6 +89,7 @@ def _fetch_ends(graph: Graph, message: Record) -> None:
         prefetch(graph.contact_pairs, node)
         prefetch(graph.signatures, node)
         prefetch(graph.step_degrees, node)
+        prefetch(graph.volumes, node)
 
 
 @inline

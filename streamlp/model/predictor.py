@@ -19,10 +19,11 @@ from streamlp.model.alongside import Alongside, each_against_the_others, typed_i
 from streamlp.model.engine import Engine, numbered
 from streamlp.model.explanation import Explanation, explain, feature_importance
 from streamlp.model.ids import Id, Ids, check_ids, text_of
-from streamlp.model.learner import LEAST_SPAN, Learner
+from streamlp.model.learner import LEAST_SPAN
 from streamlp.model.lists import Recommender, checked
 from streamlp.model.lists.next_message import recommender
 from streamlp.model.loop import DESCRIBE, DESCRIBE_SENDER, NORMALISE
+from streamlp.model.watching import Watching
 from streamlp.model.wording.voice import Voice
 from streamlp.stream import checks
 from streamlp.stream.times import Duration, Time, duration, seconds
@@ -45,7 +46,7 @@ class Standings(NamedTuple):
     logits: Array
 
 
-class LinkPredictor(Learner, Estimator):
+class LinkPredictor(Watching, Estimator):
     """Learns from a stream of messages whom each sender will write to next.
 
     >>> model = LinkPredictor()
@@ -64,6 +65,7 @@ class LinkPredictor(Learner, Estimator):
         features: What the classifier sees: the name of a feature set, or a list of features.
             One may be a function `(src, dst, time) -> numbers`, which is called on arrays.
         retention: Drop links and nodes that have been idle for this long.
+        alert_budget: The share of messages that `watch_many` aims to flag.
     """
 
     _counted = ("message", "node")
@@ -79,6 +81,7 @@ class LinkPredictor(Learner, Estimator):
         window: int = 30,
         features: FeatureChoice = "default",
         retention: Duration | None = None,
+        alert_budget: float = 0.01,
     ) -> None:
         if not isinstance(seed, int | np.integer):
             raise ValueError(f"seed must be a whole number, not {seed!r}")
@@ -99,7 +102,8 @@ class LinkPredictor(Learner, Estimator):
         graph = empty_graph(self.seed, one_way, bipartite, self_links, step_length, window)
         feature_set = FeatureSet(self.features)
         chosen = make_classifier(classifier, self.seed, feature_set.features)
-        super().__init__(Engine(graph, feature_set, chosen), Ids(self.bipartite), retention)
+        engine = Engine(graph, feature_set, chosen)
+        super().__init__(engine, Ids(self.bipartite), retention, alert_budget)
 
     def score_one(self, src: Id, dst: Id, time: Time | None = None, alongside: Any = None) -> float:
         """The probability that it goes to `dst`, given that `src` sends a message at `time`.

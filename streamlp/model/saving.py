@@ -43,6 +43,7 @@ def contents_of(model: Learner, settings: dict[str, Any], notes: dict[str, Any])
     engine = model._caught_up()
     engine.make_room(len(model.ids), 0)
     arrays = stored_graph.arrays_of(engine, len(model.ids)) | {"sides": model.ids.pools()}
+    arrays |= {f"alerts/{name}": array for name, array in model._detector.arrays().items()}
     networks = _networks(engine)
     for role, network in networks.items():
         arrays |= {f"{role}/{name}": array for name, array in network.arrays().items()}
@@ -64,6 +65,7 @@ def contents_of(model: Learner, settings: dict[str, Any], notes: dict[str, Any])
         "scales": {name: feature.scale for name, feature in features.items()},
         "clock": model._clock.state(),
         "next_expiry": repr(float(model._next_expiry)),
+        "alerts": model._detector.n_alerts,
         "notes": notes,
     }
     if engine.groups:
@@ -91,6 +93,9 @@ def from_contents(
     model._clock = Clock.from_state(header["clock"])
     model._next_expiry = float(header["next_expiry"])
     stored_graph.restore(engine, arrays, len(ids))
+    model._detector.n_alerts = int(header.get("alerts", 0))
+    if alerts := _folder(arrays, "alerts"):
+        model._detector.restore(alerts, len(ids))
 
     # Weights mean nothing but under the scales that they were learned with.
     engine.features.features = scaled_as(scales, engine.features.features)

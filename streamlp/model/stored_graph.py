@@ -9,6 +9,7 @@ import numpy as np
 
 from streamlp.classifiers.softmax import REGRESSION
 from streamlp.compiled import Array
+from streamlp.graph import volumes
 from streamlp.graph.embeddings import START_RANGE
 from streamlp.graph.pruning import retrace
 from streamlp.graph.schema import CONTACTS, MESSAGE, NODE_ARRAYS, NONE, PAIR_ARRAYS, RECENT, Graph
@@ -30,6 +31,7 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
     """Put stored arrays into a fresh engine. They leave `arrays`, to free their memory."""
     graph, restored = engine.graph, {}
     has_other_contacts = arrays["contacts"].shape[1] != CONTACTS
+    has_volumes = "volumes" in arrays
     dimensions = arrays["embeddings"].shape[2]
     for name, length in _lengths(nodes, len(arrays["pairs"]), graph).items():
         like = getattr(graph, name)
@@ -40,6 +42,8 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
     waiting = np.zeros(len(arrays["waiting"]), MESSAGE)
     _copy_by_name(arrays["waiting"], waiting)
     _check_numbers(graph, waiting)
+    if not has_volumes:
+        volumes.estimate(graph.norms, graph.volumes, graph.nodes, graph.totals["last"][0])
     progress = arrays["progress"]
     if not 0 <= progress["built"][0] <= len(waiting) >= progress["owed"][0]:
         raise ValueError("its waiting messages do not add up")
@@ -61,7 +65,7 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
 
 
 def _lengths(nodes: int, pairs: int, graph: Graph) -> dict[str, int]:
-    fixed = {name: len(getattr(graph, name)) for name in ("totals", "pools")}
+    fixed = {name: len(getattr(graph, name)) for name in ("totals", "pools", "norms")}
     per_node = dict.fromkeys((*NODE_ARRAYS, "members"), nodes)
     return fixed | per_node | dict.fromkeys(PAIR_ARRAYS, pairs)
 
@@ -89,6 +93,7 @@ def _check_numbers(graph: Graph, waiting: Array) -> None:
     ranges = [
         *((end, 0, nodes) for end in ends),
         *((graph.nodes[side]["partner"], NONE, nodes) for side in ("sent", "received")),
+        *((graph.volumes[side]["partner"], 0, nodes + 1) for side in ("sent", "received")),
         (graph.contacts, NONE, nodes),
         (graph.contact_pairs, NONE, max(len(pairs), 1)),
         (graph.members, 0, nodes),

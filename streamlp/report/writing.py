@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from streamlp.alerts import AlertBudget
 from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.loss_monitor import LossMonitor
 from streamlp.evaluation.protocols import evaluate, needs_self_links, protocol_for
@@ -32,13 +31,9 @@ def write_report(
         protocol = protocol_for(model, options.get("protocol"))
         model = LinkPredictor(self_links=needs_self_links(protocol, log))
     arguments = ["messages", repr(path.name), "model", *(f"{n}={v!r}" for n, v in options.items())]
-    monitor = LossMonitor(log.size, AlertBudget())
+    monitor = LossMonitor(log.size)
     began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
-
-    def on_scores(*scored: Any) -> None:
-        monitor.update(*scored)
-
-    evaluation = evaluate(log, model, watcher=Watcher(on_scores), **options)
+    evaluation = evaluate(log, model, watcher=Watcher(monitor.update), **options)
     model.close_timestamp()
     run = Run(
         name=path.stem,

@@ -3,9 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from streamlp.alerts import AlertBudget
 from streamlp.model.predictor import LinkPredictor
-from streamlp.service.kafka.clients import Topic
+from streamlp.service.kafka.clients import Topic, ensure_topic
 from streamlp.service.kafka.interface import Admin
 from streamlp.service.kafka.outputs import Outlet
 from streamlp.service.kafka.topics import JOURNAL_CONFIGS, OUTPUT_CONFIGS, own_topic
@@ -37,6 +36,9 @@ class Context:
             Outlet(name, own_topic(admin, name, shards, OUTPUT_CONFIGS).partitions)
             for name in (topics.output, topics.dead_letters)
         )
+        self.incidents = None
+        if name := topics.incidents:  # it may be compacted: an incident's last record is whole
+            self.incidents = Outlet(name, ensure_topic(admin, name, shards).partitions)
         own_topic(admin, topics.journal, shards, JOURNAL_CONFIGS)
         if settings.retention:
             state.retention = settings.retention
@@ -63,7 +65,7 @@ class Context:
             return self.load(amended if amended.exists() else settings.backfill.snapshot(key))
         if settings.snapshot:
             return self.load(settings.snapshot)
-        return LiveGraph(LinkPredictor(**self._model), AlertBudget(settings.alert_budget))
+        return LiveGraph(LinkPredictor(**self._model), settings.alert_budget)
 
     def loader(self, path: Path) -> Loader:
         return partial(LinkPredictor.load, path, self.settings.allow_pickle)

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 from threading import Lock
 
-from streamlp.alerts import AlertBudget
 from streamlp.io.writing import check_writable
 from streamlp.model.ids import Side
 from streamlp.model.predictor import LinkPredictor
@@ -19,9 +18,7 @@ class SavedModel(OneGraph):
         self._file = file
         self._load = partial(LinkPredictor.load, file, allow_pickle=allow_pickle)
         self._rewriting = Lock()
-        super().__init__(
-            LiveGraph(self._load(), AlertBudget()), Source(file.name, "snapshot", file)
-        )
+        super().__init__(LiveGraph(self._load()), Source(file.name, "snapshot", file))
 
     def forget(self, key: str, id: str, side: Side | None) -> bool:
         """The file comes first, so that the page shows the id for as long as the file holds it."""

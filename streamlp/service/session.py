@@ -199,6 +199,8 @@ class Session:
             for key, messages in due.items():
                 verdicts = self.shard.learn(key, messages, self._settings.top_k)
                 outputs += self._context.predictions.predictions(key, messages, verdicts)
+                if outlet := self._context.incidents:
+                    outputs += outlet.incidents(key, verdicts, self._number)
         self._journal.append(entry, outputs)
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from streamlp.alerts import AlertBudget
 from streamlp.model.predictor import LinkPredictor
 from streamlp.parallel.backfills import Backfill
 from streamlp.service.kafka.clients import KafkaCluster
@@ -44,8 +43,7 @@ class Settings:
             raise ValueError("--from-snapshot brings its own model settings, but for --retention")
         # Refused now, and not when the first graph is made.
         period = None if self.retention == NO_RETENTION else self.retention
-        LinkPredictor(**self.model, retention=period)
-        AlertBudget(self.alert_budget)
+        LinkPredictor(**self.model, retention=period, alert_budget=self.alert_budget)
         if self.backfill:
             LinkPredictor.load(self.backfill.untrained, self.allow_pickle)
 

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from streamlp.alerts import AlertBudget
 from streamlp.evaluation import RollingQuality
 from streamlp.features.selection import FeatureChoice
 from streamlp.model.people import profile
@@ -15,7 +14,7 @@ from streamlp.stream.messages import Messages
 
 def warm_up(features: FeatureChoice = "default") -> None:
     """Measures among the features have kernels of their own."""
-    graph = LiveGraph(LinkPredictor(features=features), AlertBudget())
+    graph = LiveGraph(LinkPredictor(features=features))
     graph.quality = RollingQuality(time_share=math.inf)
     graph.learn(Messages(np.arange(3), np.arange(1, 4), np.arange(3.0), np.ones(3)), top_k=1)
     graph.learn(Messages(np.zeros(2, int), np.arange(1, 3), np.full(2, 3.0), np.ones(2)))  # a group

@@ -2,10 +2,13 @@
 
 import io
 import pickle
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from streamlp.alerts.budget import checked_budget
 
 # It did not store how its features were scaled: by these gains, centres and deviations.
 _SCALED_AS = {
@@ -52,6 +55,9 @@ _MOVED_CLASSES = {
 def upgrade(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
     """Into format 2, in place."""
     header["scales"], header["next_expiry"] = _SCALES, header["next_sweep"]
+    with suppress(KeyError, TypeError, ValueError):  # notes are any JSON, but may hold a budget
+        share, count = (header["notes"]["alerts"][name] for name in ("share", "n_flagged"))
+        header["alerts"], header["settings"]["alert_budget"] = int(count), checked_budget(share)
     # It has only the newest timestamp, but the nodes remember earlier ones.
     nodes = arrays["nodes"][arrays["nodes"]["key"] != 0]
     times = np.unique(

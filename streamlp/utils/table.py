@@ -79,6 +79,10 @@ class Table(Shown, dict[str, NDArray[Any]]):
         """Each row as a tuple of Python's own values."""
         return zip(*(values.tolist() for values in self.values()), strict=True)
 
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Each row as a dict."""
+        return (dict(zip(self, row, strict=True)) for row in self.rows())
+
     def take(self, rows: Any) -> Self:
         """The rows that a slice, a mask or an array of positions picks."""
         return type(self)({name: values[rows] for name, values in self.items()})
@@ -121,6 +125,21 @@ def column(values: Iterable[Any]) -> NDArray[Any]:
             return array
     objects = np.fromiter(values, object, len(values))
     return objects.view(_WithGaps) if type(None) in kinds else objects
+
+
+def with_gaps(values: Iterable[Any], rows: NDArray[np.bool_]) -> NDArray[Any]:
+    """A column with these values in the rows that a mask picks, and None in the others."""
+    objects = np.empty(len(rows), object)
+    objects[rows] = values
+    return objects.view(_WithGaps)
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """The rows of one or more tables with the same columns."""
+    if len(tables) == 1:
+        return tables[0]
+    columns = {name: [table[name] for table in tables] for name in tables[0]}
+    return Table({name: np.concatenate(c).view(type(c[0])) for name, c in columns.items()})
 
 
 def _cell(value: Any, width: int) -> str:

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from streamlp import LinkPredictor
+from streamlp.alerts import surprise
 from streamlp.evaluation.loss_monitor import LossMonitor
 from streamlp.simulation import simulate
+from streamlp.utils.table import Table
 
 SIZE, CHANGE = 40_000, 30_000
 
@@ -20,18 +22,19 @@ def changing(steady):
     dst = steady.dst.copy()
     dst[rows] = dst[rows - np.random.default_rng(0).integers(1, 1000, len(rows))]
     messages = steady._replace(dst=dst)
-    return messages, LinkPredictor().process_many(*messages)
+    return messages, LinkPredictor().watch_many(*messages)
 
 
-def watched(messages, scores, size=SIZE):
+def watched(messages, rows, size=SIZE):
     monitor = LossMonitor(messages.size)
     for start in range(0, messages.size, size):
-        monitor.update(messages.take(slice(start, start + size)), scores[start : start + size])
+        part = slice(start, start + size)
+        monitor.update(messages.take(part), rows.take(part))
     return monitor
 
 
 def test_a_steady_stream_has_no_drift_and_one_percent_of_alerts(steady):
-    monitor = watched(steady, LinkPredictor().process_many(*steady))
+    monitor = watched(steady, LinkPredictor().watch_many(*steady))
     assert [drift for drift in monitor.drifts if drift.position > 10_000] == []
     assert monitor.n_flagged / SIZE == pytest.approx(0.01, rel=0.15)
 
@@ -45,14 +48,11 @@ def test_a_change_in_behaviour_is_noticed_soon(changing):
 
 def test_batch_sizes_make_no_difference(changing):
     whole, pieces = watched(*changing), watched(*changing, size=37)
-    assert (whole.drifts, whole.most_surprising) == (pieces.drifts, pieces.most_surprising)
+    assert (whole.drifts, whole.incidents) == (pieces.drifts, pieces.incidents)
     np.testing.assert_array_equal(whole.curve(), pieces.curve())
 
 
-def test_the_most_surprising_are_the_least_likely_of_each_sender():
-    messages, scores = simulate(1000, 20), np.full(1000, 0.5)
-    scores[[300, 500, 700, 900]] = 2.0**-30, 2.0**-50, 2.0**-40, 0.0
-    messages.src[[300, 500, 700]] = 1, 2, 2
-    monitor = watched(messages, scores)
-    assert [(m.position, m.bits) for m in monitor.most_surprising[:2]] == [(500, 50), (300, 30)]
-    assert monitor.curve()[1].min() == 1  # the message that is no target is left out
+def test_a_message_that_is_no_target_is_left_out():
+    messages, scores = simulate(1000, 20), np.where(np.arange(1000) == 900, 0, 0.5)
+    rows = Table(score=scores, surprise=surprise(scores), alert=scores > 1, incident=0 * scores)
+    assert watched(messages, rows).curve()[1].min() == 1

@@ -130,7 +130,7 @@ def test_evaluating_twice_gives_identical_numbers(tying_stream):
 @pytest.mark.parametrize("retention", [None, 30])
 def test_ranking_changes_nothing_that_the_model_learns(tying_stream, retention):
     seen, progress = [], []
-    watcher = Watcher(lambda _, scores: seen.extend(scores), progress.append)
+    watcher = Watcher(lambda _, rows: seen.extend(rows["score"]), progress.append)
     evaluate(tying_stream, LinkPredictor(retention=retention), watcher=watcher)
     assert seen == LinkPredictor(retention=retention).process_many(*tying_stream).tolist()
     assert sum(progress) == tying_stream.size

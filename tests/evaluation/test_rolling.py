@@ -15,7 +15,7 @@ from streamlp.stream.messages import Messages
 def process(quality, messages, size):
     model = LinkPredictor()
     batches = (messages.take(slice(i, i + size)) for i in range(0, messages.size, size))
-    return np.concatenate([quality.process(model, batch) for batch in batches])
+    return np.concatenate([quality.process(model, batch)["score"] for batch in batches])
 
 
 @pytest.mark.parametrize("size", [1, 7, 600])

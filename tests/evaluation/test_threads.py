@@ -14,7 +14,7 @@ from tests.streams import behaviour
 def replayed(stream, cores, monkeypatch, wants_scores, **options):
     monkeypatch.setattr(os, "cpu_count", lambda: cores)
     model, scores, progress = LinkPredictor(), [], []
-    on_scores = (lambda _, some: scores.extend(some)) if wants_scores else None
+    on_scores = (lambda _, some: scores.extend(some["score"])) if wants_scores else None
     ranks = evaluate(stream, model, watcher=Watcher(on_scores, progress.append), **options).ranks
     return ranks, scores, sum(progress), model.frozen, behaviour(model)
 

@@ -3,7 +3,6 @@
 import os
 
 from streamlp import LinkPredictor
-from streamlp.alerts import AlertBudget, surprise
 from streamlp.service.state.live_graph import LiveGraph
 
 TOKEN = "a-token-for-tests"
@@ -12,21 +11,22 @@ WITH_TOKEN = os.environ | {"STREAMLP_TOKEN": TOKEN}
 
 
 def undisturbed(messages, model=None):
-    scores = (model or LinkPredictor()).process_many(*messages)
-    columns = (messages.src, messages.dst, messages.time, scores)
-    return list(zip(*columns, AlertBudget().flag(surprise(scores)), strict=True))
+    watched = (model or LinkPredictor()).watch_many(*messages)
+    judged = (watched[name] for name in ("score", "anomaly", "cause", "alert"))
+    return list(zip(messages.src, messages.dst, messages.time, *judged, strict=True))
 
 
 def graph_of(messages=None, model=None, **settings):
     """A graph in service that has learned these messages, and flagged a tenth of them."""
-    graph = LiveGraph(model or LinkPredictor(**settings), AlertBudget(0.1))
+    graph = LiveGraph(model or LinkPredictor(**settings), 0.1)
     if messages is not None:
         graph.learn(messages)
     return graph
 
 
 def verdicts(predictions):
-    return [(p["src"], p["dst"], p["time"], p["score"], p["alert"]) for p in predictions]
+    names = ("src", "dst", "time", "score", "anomaly", "cause", "alert")
+    return [tuple(prediction[name] for name in names) for prediction in predictions]
 
 
 def message(src, dst, time, **more):

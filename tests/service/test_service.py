@@ -24,7 +24,18 @@ def test_a_backlog_on_four_partitions_gives_the_sorted_replay_whatever_is_asked(
     assert verdicts(predictions) == undisturbed(stream)
     assert len({(p["partition"], p["offset"]) for p in predictions}) == stream.size
     assert list(predictions[0]) == [
-        *("src", "dst", "time", "score", "surprise", "alert", "partition", "offset")
+        *(
+            "src",
+            "dst",
+            "time",
+            "score",
+            "surprise",
+            "alert",
+            "anomaly",
+            "cause",
+            "partition",
+            "offset",
+        )
     ]
     committed = kafka.admin.list_group_offsets(f"streamlp.{kafka.output}")
     assert sum(o.offset for group in committed.values() for o in group.values()) == stream.size

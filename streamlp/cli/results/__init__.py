@@ -25,7 +25,8 @@ def print_run(run: Run) -> None:
             console.print(note, soft_wrap=True)
     if run.monitor:
         console.print(
-            f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}). "
+            f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}), "
+            f"in {formatting.counted(len(run.monitor.incidents), 'incident')}. "
             f"Drifts in the loss: {len(run.monitor.drifts)}."
         )
 

@@ -5,6 +5,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from streamlp.service.state.live_graph import Verdicts
 from streamlp.service.state.messages import ONLY_GRAPH, Id, Message
@@ -29,9 +30,13 @@ class Prediction(msgspec.Struct, omit_defaults=True, gc=False):
     score: float
     surprise: float | None
     alert: bool
+    anomaly: float
+    cause: str | None
     partition: int
     offset: int
     index: int | None = None
+    reason: str | None = None
+    incident: int = 0
     graph: str = ONLY_GRAPH
     top: list[dict[str, Any]] | None = None
 
@@ -45,14 +50,28 @@ class Outlet(NamedTuple):
     def predictions(self, graph: str, messages: list[Message], verdicts: Verdicts) -> list[Output]:
         times, partitions, offsets, indices, src, dst, _, stated = zip(*messages, strict=True)
         given = [time if own is None else own for time, own in zip(times, stated, strict=True)]
-        scores, surprises, alerts, tops = verdicts
-        fields = (src, dst, given, scores, surprises, alerts, partitions, offsets, indices)
-        values = map(_encode, map(Prediction, *fields, repeat(graph), tops))
+        rows = dict(verdicts.rows)
+        rows["surprise"] = np.where(rows["score"] > 0, rows["surprise"], np.array(None))
+        judged = (
+            rows[name].tolist() for name in ("score", "surprise", "alert", "anomaly", "cause")
+        )
+        of_alerts = (rows[name].tolist() for name in ("reason", "incident"))
+        fields = (src, dst, given, *judged, partitions, offsets, indices, *of_alerts)
+        values = map(_encode, map(Prediction, *fields, repeat(graph), verdicts.tops))
         groups, count = defaultdict(list), self.partitions
         for partition, value in zip(partitions, values, strict=True):
             groups[partition % count].append(value)
         key = graph.encode() or None
         return [Output(self.topic, group, key, partition) for partition, group in groups.items()]
+
+    def incidents(self, graph: str, verdicts: Verdicts, shard: int) -> list[Output]:
+        """A record for each incident that has grown. Its key is the same each time."""
+        named, prefix = ({"graph": graph}, f"{graph}/") if graph else ({}, "")
+        partition = shard % self.partitions
+        return [
+            Output(self.topic, [_encode(row | named)], f"{prefix}{number}".encode(), partition)
+            for number, row in sorted(verdicts.incidents.items())
+        ]
 
     def dead_letter(self, record: Any, cause: str) -> Output:
         start = record.value and record.value[:_QUOTED].decode(errors="backslashreplace")

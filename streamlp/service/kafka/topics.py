@@ -23,10 +23,13 @@ class Topics:
     input: str
     output: str
     dead_letters: str
+    incidents: str | None = None
 
     def __post_init__(self) -> None:
-        if len({self.input, self.output, self.dead_letters, self.journal}) < 4:
-            raise ValueError("the input, output, dead-letter and journal topics must all differ")
+        if len({self.input, self.output, self.dead_letters, self.incidents, self.journal}) < 5:
+            raise ValueError(
+                "the input, output, dead-letter, incident and journal topics must all differ"
+            )
 
     @property
     def journal(self) -> str:

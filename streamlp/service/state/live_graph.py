@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from streamlp.alerts import AlertBudget, surprise
 from streamlp.evaluation import RollingQuality
 from streamlp.model.ids import Side, text_of
 from streamlp.model.predictor import LinkPredictor
@@ -18,6 +17,7 @@ from streamlp.service.state.model_holder import Copies, Loader, ModelHolder
 from streamlp.snapshot import read_notes
 from streamlp.stream.messages import Messages
 from streamlp.stream.times import duration
+from streamlp.utils.table import Table, joined
 
 RECENT_ALERTS = 50
 _RANKING_SHARE = 0.03  # of the wall clock
@@ -30,6 +30,10 @@ class Alert(NamedTuple):
     time: float
     score: float
     surprise: float
+    anomaly: float
+    cause: str
+    reason: str
+    incident: int
 
 
 class Counts(NamedTuple):
@@ -45,10 +49,9 @@ class Counts(NamedTuple):
 class Verdicts(NamedTuple):
     """What the model made of each message before it learned it."""
 
-    scores: list[float]
-    surprises: list[float | None]  # None for a message that is no prediction target
-    alerts: list[bool]
+    rows: Table  # as from `LinkPredictor.watch_many`
     tops: list[list[dict[str, Any]] | None]
+    incidents: dict[int, dict[str, Any]]  # those that had an alert, as they are now, by number
 
 
 class Resting(Struct, omit_defaults=True):
@@ -65,12 +68,12 @@ class LiveGraph:
     def __init__(
         self,
         model: LinkPredictor | Loader,
-        budget: AlertBudget,
+        alert_budget: float | None = None,
         n_moved: int = 0,
         counts: Counts | None = None,
     ) -> None:
         self.holder = ModelHolder(model)
-        self.budget = budget
+        self._alert_budget = alert_budget  # in place of the model's own
         self.n_moved = n_moved  # messages that were moved back before the model saw them
         self.quality = RollingQuality(time_share=_RANKING_SHARE)
         self._alerts: list[Alert] = []
@@ -82,11 +85,11 @@ class LiveGraph:
     @classmethod
     def load(cls, path: Path, alert_budget: float, allow_pickle: bool) -> Self:
         model = LinkPredictor.load(path, allow_pickle=allow_pickle)
-        return cls(model, *_from_notes(read_notes(path), alert_budget))
+        return cls(model, alert_budget, read_notes(path).get("moved", 0))
 
     @classmethod
     def resting(cls, load: Loader, resting: Resting, alert_budget: float) -> Self:
-        graph = cls(load, *_from_notes(resting.notes, alert_budget), resting.counts)
+        graph = cls(load, alert_budget, resting.notes.get("moved", 0), resting.counts)
         graph.holder.retentions = resting.retentions
         return graph
 
@@ -115,25 +118,23 @@ class LiveGraph:
 
     def learn(self, batch: Messages, top_k: int = 0, n_moved: int = 0) -> Verdicts:
         """Scores and learns messages in time order, and closes their last timestamp."""
-        verdicts = Verdicts([], [], [], [])
+        watched: list[Table] = []
+        tops: list[list[dict[str, Any]] | None] = []
+        incidents: dict[int, dict[str, Any]] = {}
         self.n_moved += n_moved
         for part in self._slices(batch, 1 if top_k else _SLICE):
             with self._lock:
                 model = self.holder.changing()
-                verdicts.tops.extend(self._tops(part, top_k) if top_k else [None] * part.size)
-                scores = self.quality.process(model, part)
+                model.alert_budget = self._alert_budget or model.alert_budget
+                tops.extend(self._tops(part, top_k) if top_k else [None] * part.size)
+                watched.append(rows := self.quality.process(model, part))
                 model.close_timestamp()
-                surprises = surprise(scores)
-                flags = self.budget.flag(surprises)
-                for i in np.flatnonzero(flags)[-RECENT_ALERTS:]:
-                    facts = (part.src, part.dst, part.time, scores, surprises)
-                    self._alerts.append(Alert(*(column.item(i) for column in facts)))
-                del self._alerts[:-RECENT_ALERTS]
+                if rows["alert"].any():
+                    self._note_alerts(part, rows)
+                    grown = model.incidents(numbers=rows["incident"])
+                    incidents |= {row["incident"]: row for row in grown.records()}
                 self.counts = self._count()
-            verdicts.scores.extend(scores.tolist())
-            verdicts.surprises.extend(np.where(scores > 0, surprises, np.array(None)).tolist())
-            verdicts.alerts.extend(flags.tolist())
-        return verdicts
+        return Verdicts(joined(watched), tops, incidents)
 
     @contextmanager
     def asking(self) -> Iterator[LinkPredictor]:
@@ -172,25 +173,35 @@ class LiveGraph:
             self.counts = self._count()
         return was_there
 
+    def _note_alerts(self, batch: Messages, rows: Table) -> None:
+        latest = np.flatnonzero(rows["alert"])[-RECENT_ALERTS:]
+        columns = batch._asdict() | rows
+        self._alerts += map(Alert, *(columns[name][latest].tolist() for name in Alert._fields))
+        del self._alerts[:-RECENT_ALERTS]
+
     def _keep_alerts(self, is_kept: Callable[[Alert], bool]) -> None:
         self._alerts = list(filter(is_kept, self._alerts))
 
     def _notes(self) -> dict[str, Any]:
-        return {"alerts": self.budget.state(), "moved": self.n_moved}
+        return {"moved": self.n_moved}
 
     def _count(self) -> Counts:
-        model, alerts = self.model, self.budget.n_flagged
+        model = self.model
         clock = model.clock if math.isfinite(model.clock) else None
         untimely = model.n_late, model.n_early + self.n_moved
-        return Counts(model.n_messages, *untimely, alerts, model.n_nodes, model.n_links, clock)
+        sizes = model.n_alerts, model.n_nodes, model.n_links
+        return Counts(model.n_messages, *untimely, *sizes, clock)
 
     def _slices(self, batch: Messages, size: int) -> Iterator[Messages]:
         """Runs of whole timestamps, so that where the batch is cut makes no difference."""
-        if 0 < batch.size <= size:
+        retention = self.model.retention
+        if batch.size <= size and not retention:
             yield batch
             return
         learned_at = np.maximum(batch.time, self.model.clock)
         cuts = np.unique(np.searchsorted(learned_at, learned_at[::size]))
+        if retention:  # so that no incident is dropped before it has been told
+            cuts = np.union1d(cuts, np.flatnonzero(np.diff(learned_at // duration(retention))) + 1)
         for start, stop in pairwise([*cuts, batch.size]):
             yield batch.take(slice(start, stop))
 
@@ -201,10 +212,6 @@ class LiveGraph:
             for src in set(senders)
         }
         return [tops[src] for src in senders]
-
-
-def _from_notes(notes: dict[str, Any], alert_budget: float) -> tuple[AlertBudget, int]:
-    return AlertBudget(**notes.get("alerts", {}) | {"share": alert_budget}), notes.get("moved", 0)
 
 
 def _is_retained(alert: Alert, model: LinkPredictor) -> bool:

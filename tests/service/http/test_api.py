@@ -7,7 +7,6 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamlp import LinkPredictor
-from streamlp.alerts import AlertBudget
 from streamlp.service.http.access import Access
 from streamlp.service.http.api import make_app
 from streamlp.service.live_replay import LiveReplay
@@ -24,7 +23,7 @@ def client_of(graph, **access):
 
 @pytest.fixture
 def graph(stream):
-    graph = LiveGraph(LinkPredictor(), AlertBudget(0.1))
+    graph = LiveGraph(LinkPredictor(), 0.1)
     graph.learn(halves(stream)[0])
     return graph
 
@@ -43,7 +42,7 @@ def test_answers_are_the_model_s_and_disturb_nothing(graph, stream):
 
     rest = halves(stream)[1]
     expected = LinkPredictor().process_many(*stream)[-rest.size :]
-    assert graph.learn(rest, top_k=1).scores == expected.tolist()
+    assert graph.learn(rest, top_k=1).rows["score"].tolist() == expected.tolist()
 
 
 def test_lists_of_ids_are_repeated_parameters(graph):
@@ -83,7 +82,7 @@ def test_a_bad_query_is_told_why(graph, path, status, cause):
 
 
 def test_an_empty_graph_answers():
-    client = client_of(LiveGraph(LinkPredictor(), AlertBudget()))
+    client = client_of(LiveGraph(LinkPredictor()))
     assert client.get("/recommend?src=a&reasons=true").json()["recommendations"] == []
     assert client.get("/status").json()["graph"]["clock"] is None
     assert client.get("/explain?src=a&dst=b").is_success
@@ -119,8 +118,8 @@ def test_a_token_protects_reads_on_loopback_too_and_a_wrong_one_is_told_apart(gr
 
 
 def alerted(model, src, dst):
-    """A graph in which each of these messages is an alert. They are 100 s apart."""
-    graph = LiveGraph(model, AlertBudget(0.999, n_seen=1000))
+    """A graph in which all these messages but two are alerts. They are 100 s apart."""
+    graph = LiveGraph(model, 0.999)
     times = 100.0 * np.arange(len(src))
     graph.learn(Messages(np.array(src), np.array(dst), times, np.ones(len(src))))
     return graph
@@ -167,7 +166,7 @@ def test_without_a_log_the_clock_says_how_times_are_told(clock, kind):
 
 
 def test_graphs_are_found_by_a_part_of_their_key_busiest_first(graph, monkeypatch):
-    empty = LiveGraph(LinkPredictor(), AlertBudget())
+    empty = LiveGraph(LinkPredictor())
     monkeypatch.setattr(LiveReplay, "graphs", lambda _: {"a1": empty, "b": graph, "A2": graph})
     found = client_of(graph).get("/graphs?q=a&k=1").json()
     assert (found["total"], found["graphs"]) == (2, [{"key": "A2", **graph.counts._asdict()}])
@@ -178,7 +177,7 @@ def test_a_large_body_is_refused_unread(graph):
 
 
 def test_a_bipartite_forget_needs_a_side():
-    client = client_of(LiveGraph(LinkPredictor(bipartite=True), AlertBudget()), token=TOKEN)
+    client = client_of(LiveGraph(LinkPredictor(bipartite=True)), token=TOKEN)
     assert client.post("/forget", json={"id": "a"}, headers=AUTHORISED).status_code == 422
     assert client.post("/forget", json={"id": "a", "side": "dst"}, headers=AUTHORISED).is_success
 

@@ -1,7 +1,6 @@
 import pytest
 
 from streamlp import LinkPredictor
-from streamlp.alerts import AlertBudget
 from streamlp.service.state import model_holder
 from streamlp.service.state.folder import StateFolder
 from streamlp.service.state.live_graph import LiveGraph
@@ -11,7 +10,7 @@ from streamlp.service.state.shard import Forget, JournalEntry, Shard
 
 
 def shard_with(*keys):
-    shard = Shard(lambda _: LiveGraph(LinkPredictor(), AlertBudget()), WatermarkSettings())
+    shard = Shard(lambda _: LiveGraph(LinkPredictor()), WatermarkSettings())
     held = [Message(1.5, 0, 0, None, 1, "01", 1.0)]
     shard.receive(JournalEntry({0: 1}, arrived=dict.fromkeys(keys, held)))
     return shard

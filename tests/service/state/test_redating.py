@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from streamlp import LinkPredictor
-from streamlp.alerts import AlertBudget, surprise
+from streamlp.alerts import surprise
 from streamlp.service import admission
 from streamlp.service.state.formats import pack, unpack
 from streamlp.service.state.live_graph import LiveGraph
@@ -24,7 +24,7 @@ PUNCTUAL = 1.1e9 + np.cumsum(np.random.default_rng(0).exponential(0.002, STREAM.
 
 
 def new_shard():
-    return Shard(lambda key: LiveGraph(LinkPredictor(), AlertBudget()), WatermarkSettings())
+    return Shard(lambda key: LiveGraph(LinkPredictor()), WatermarkSettings())
 
 
 def stored(entry):
@@ -42,7 +42,7 @@ def served(times, poll):
         shard.receive(entry)
         entry.released = shard.due({0: -math.inf})
         for count in entry.released.values():
-            scores += shard.learn("", shard.release("", count)).scores
+            scores += shard.learn("", shard.release("", count)).rows["score"].tolist()
         entries.append(stored(entry))
     return shard, entries, surprise(scores)
 

@@ -3,7 +3,6 @@ import math
 import pytest
 
 from streamlp import LinkPredictor
-from streamlp.alerts import AlertBudget
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.messages import Message
 from streamlp.service.state.ordering import WatermarkSettings
@@ -14,9 +13,7 @@ BEHIND = {0: -math.inf, 1: -math.inf}
 
 
 def new_shard(**watermarks):
-    return Shard(
-        lambda _: LiveGraph(LinkPredictor(), AlertBudget()), WatermarkSettings(**watermarks)
-    )
+    return Shard(lambda _: LiveGraph(LinkPredictor()), WatermarkSettings(**watermarks))
 
 
 def sent(src, dst, time, partition=0):

@@ -1,6 +1,7 @@
-"""How surprising each message was, and which ones to flag within a budget."""
+"""How surprising each message was, and a budget for flagging messages by that alone."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,14 @@ def surprise(scores: ArrayLike) -> NDArray[np.float64]:
     return np.abs(np.log2(np.where(scores > 0, scores, 1.0)))
 
 
+def checked_budget(share: Any) -> float:
+    if not (isinstance(share, Real) and 1e-12 <= float(share) < 1):
+        raise ValueError(
+            f"the alert budget must be a share between 0 and 1, such as 0.01, not {share!r}"
+        )
+    return float(share)
+
+
 @dataclass
 class AlertBudget:
     """Flags the most surprising `share` of a stream's messages, as they arrive.
@@ -40,10 +49,7 @@ class AlertBudget:
     n_flagged: int = 0
 
     def __post_init__(self) -> None:
-        if not 0 < self.share < 1:
-            raise ValueError(
-                f"the alert budget must be a share between 0 and 1, such as 0.01, not {self.share}"
-            )
+        checked_budget(self.share)
 
     def flag(self, surprises: ArrayLike) -> NDArray[np.bool_]:
         """Which of these messages, the next ones of the stream, are alerts."""

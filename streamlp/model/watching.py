@@ -1,0 +1,83 @@
+"""The part of the predictor that raises alerts, and tells of their incidents."""
+
+from typing import Any
+
+import numpy as np
+
+from streamlp.alerts import surprise
+from streamlp.alerts.readings import FLOOD
+from streamlp.alerts.reasons import causes, reasons
+from streamlp.compiled import Array
+from streamlp.graph.schema import NONE
+from streamlp.model.ids import Id, Side
+from streamlp.model.learner import WATCH, Learner
+from streamlp.stream.times import Time, seconds
+from streamlp.utils.locking import locked
+from streamlp.utils.table import Table, with_gaps
+
+
+class Watching(Learner):
+    @property
+    def n_alerts(self) -> int:
+        return self._detector.n_alerts
+
+    def watch_one(self, src: Id, dst: Id, time: Time, weight: float = 1.0) -> dict[str, Any]:
+        """`watch_many` for one message: its row, as a dict."""
+        return next(self.watch_many([src], [dst], [seconds(time)], [weight]).records())
+
+    def watch_many(self, src: Any, dst: Any = None, time: Any = None, weight: Any = None) -> Table:
+        """`process_many`, which also says how odd each message is, and flags the oddest.
+
+        The table has score, surprise, anomaly and alert, and of an alert its cause, its reason
+        and its incident's number.
+        """
+        verdicts = self._learn(src, dst, time, weight, WATCH)
+        is_alert = verdicts["incident"] > 0
+        evidence = verdicts["evidence"][is_alert]
+        return Table(
+            score=verdicts["score"].copy(),
+            surprise=surprise(verdicts["score"]),
+            anomaly=verdicts["anomaly"].copy(),
+            alert=is_alert,
+            cause=with_gaps(causes(evidence), is_alert),
+            reason=with_gaps(reasons(evidence), is_alert),
+            incident=verdicts["incident"].copy(),
+        )
+
+    @locked
+    def incidents(
+        self,
+        account: Id | None = None,
+        side: Side | None = None,
+        k: int | None = None,
+        numbers: Any = None,
+    ) -> Table:
+        """The alerts of `watch_many`, grouped by account and episode, oddest first.
+
+        `account`, `side` and `numbers` pick some of them, and `k` is the most to give.
+        """
+        if side not in ("src", "dst", None):
+            raise ValueError(f'side must be "src" or "dst", not {side!r}')
+        if not (k is None or (isinstance(k, int | np.integer) and k >= 0)):
+            raise ValueError(f"k must be a whole number from 0, not {k!r}")
+        found = self._detector.incidents
+        if numbers is not None:
+            found = found[np.isin(found["number"], numbers)]
+        if account is not None:
+            ends: list[Side] = [side] if side else ["src", "dst"]
+            found = found[np.isin(found["account"], [self.ids.number(account, e) for e in ends])]
+        elif side:
+            found = found[(found["evidence"]["sign"] >= FLOOD) == (side == "dst")]
+        found = found[np.argsort(-found["anomaly"], kind="stable")[:k]]
+        return Table(
+            incident=found["number"].copy(),
+            account=self._names(found["account"]),
+            cause=causes(found["evidence"]),
+            reason=np.array(reasons(found["evidence"]), object),
+            **{name: found[name].copy() for name in ("anomaly", "alerts", "start", "end")},
+            side=np.array(["src", "dst"], object)[(found["evidence"]["sign"] >= FLOOD).astype(int)],
+            partner=self._names(found["partner"]),
+        )
+
+    def _names(self, nodes: Array) -> list[Id]:
+        return [None if node == NONE else self.ids.name(node) for node in nodes.tolist()]
