@@ -226,7 +226,7 @@ class HorizonPredictor(Lockable, Estimator):
         """Read a snapshot. The other arguments are those of `LinkPredictor.load`."""
         forecaster, own = saving.load(path, allow_pickle, features)
         settings = forecaster.model.parameters() | {"horizon": own["horizon"]}
-        del settings["self_links"]
+        del settings["self_links"], settings["alert_budget"]
         model = cls(**settings)
         model.classifier = own["classifier"]
         model._model, model._forecaster = forecaster.model, forecaster
