@@ -23,8 +23,9 @@ ACTIVITY_BOUNDS = (0, 1, 10, 100, 1000, math.inf)
 CONTACT_BOUNDS = (1, 2, 5, 10, 30, 100, math.inf)
 MOST_MARKS = 5
 _MARKS_APART = 0.06  # as a share of the axis, so that their numbers stay apart on a phone
-_MODEL, _RULE, _RECORD, _CHANCE = 0, 2, 4, 1  # colours
+_MODEL, _RULE, _RECORD, _CHANCE = 0, 2, 6, 1  # colours
 FEWEST_FOR_A_POINT = 10
+FEWEST_FOR_A_STRETCH = 50
 
 
 def ranking_charts(run: Run) -> dict[str, Markup]:
@@ -50,7 +51,8 @@ def contest_bars(one: Contest, record: Record | None) -> Markup:
     bars = [Bar(MODEL, one.own.value, colour=_MODEL)]
     if record:
         bars.append(Bar("Best published", record.value, colour=_RECORD))
-    bars.append(Bar(title(one.rule), one.theirs.value, colour=_RULE))
+    colour = RANKERS.index(one.rule) if one.rule in RANKERS[_RULE:] else _RULE  # as in the curves
+    bars.append(Bar(title(one.rule), one.theirs.value, colour=colour))
     if not math.isnan(one.chance):
         bars.append(Bar("Chance", one.chance, colour=_CHANCE))
     return bar_chart(bars, end=1)
@@ -97,7 +99,10 @@ def _between(low: float, high: float) -> str:
 
 def _learning_curve(run: Run) -> Markup:
     assert run.evaluation.ranks is not None
-    pieces = [piece for _, piece in stretches(run.evaluation.ranks, run.n_learned)]
+    pieces: list[Ranks] = []
+    for _, piece in stretches(run.evaluation.ranks, run.n_learned):
+        is_thin = pieces and len(pieces[-1]) < FEWEST_FOR_A_STRETCH  # its point would be noise
+        pieces.append(np.concatenate([pieces.pop(), piece]) if is_thin else piece)
     middles = [piece["position"].mean() for piece in pieces]
     lines = [
         Line(title(name), middles, [metrics.mean(1 / piece["rank"][:, i]) for piece in pieces])

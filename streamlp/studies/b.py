@@ -129,9 +129,8 @@ def _findings(
     headlines = []
     for key, own in aucs.items():
         best = max(PAPER_MEASURES, key=lambda name: own[name].value)
-        headlines.append(
-            (SETTINGS[key], figure(own[best].value), f"The best AUC, by {TERMS[best]}")
-        )
+        detail = f"The best AUC of the paper's measures: {TERMS[best]}"
+        headlines.append((SETTINGS[key], figure(own[best].value), detail))
     crowds = (
         f"{data.n_crowded:,} rows were left out as parts of cliques of more than {largest_clique}."
         if largest_clique

@@ -13,8 +13,8 @@ Place = Literal["ahead", "level", "behind"]
 BESIDE = {"ahead": "ahead of", "level": "level with", "behind": "behind", None: "beside"}
 
 _ALWAYS = (
-    "Published models train for many passes, with settings chosen for each stream. Here there is "
-    "one pass.",
+    "Published neural models train for many passes, with settings chosen for each stream. Here "
+    "there is one pass.",
     "The negatives are drawn anew, by the same rules.",
 )
 _OF_PROTOCOL = {
@@ -38,7 +38,7 @@ _WITH_REPLIES = ("CollegeMsg", "Enron")
 
 
 class Record(NamedTuple):
-    """The best published figure. Level means inside the run's interval; None, no fair contest."""
+    """The best published figure. Level is inside the run's interval; None is an unfair lead."""
 
     model: str
     value: float
@@ -93,8 +93,8 @@ def standing_of(
     records = {}
     for metric in METRICS[protocol]:
         value, model = max((own[metric], name) for name, own in figures.items() if metric in own)
-        place = None if obstacles else _place(evaluation.estimates[MODEL][metric], value)
-        records[metric] = Record(model, value, place)
+        place = _place(evaluation.estimates[MODEL][metric], value)
+        records[metric] = Record(model, value, None if obstacles and place == "ahead" else place)
     differences = [*_ALWAYS, *_OF_PROTOCOL[protocol], *_OF_STREAM.get(stream, ())]
     return Standing(stream, figures, records, obstacles, differences)
 

@@ -63,10 +63,11 @@ def test_the_verdict_places_a_fair_run_beside_the_record(standing, mrr, place):
 
 
 @pytest.mark.parametrize("advantage", ["frozen", "bipartite"])
-def test_a_run_with_an_advantage_is_not_placed(standing, advantage):
+def test_a_run_with_an_advantage_claims_no_lead(standing, advantage):
     found, summary = standing(0.9, **{advantage: False})
     assert found.records["mrr"].place is None and "ahead" not in summary
     assert [advantage in obstacle for obstacle in found.obstacles] == [True]
+    assert "level with" in standing(0.62, **{advantage: False})[1]
 
 
 @pytest.mark.parametrize("run", [{"part": "validation"}, {"was_trained": True}])
