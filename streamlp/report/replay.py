@@ -1,6 +1,7 @@
 """The page of `streamlp replay --report`."""
 
 from collections import Counter
+from itertools import islice
 
 from markupsafe import Markup
 
@@ -17,6 +18,7 @@ from streamlp.utils import formatting
 from streamlp.utils.estimator import shown
 
 MOST_TOPICS = 10
+MOST_INCIDENTS = 10  # the page gets passed on, so it names few people
 
 _TOPICS = {
     "out_age": "When the sender last wrote to them",
@@ -43,7 +45,7 @@ def replay_page(run: Run) -> str:
     evaluation, verdict, network = run.evaluation, run.verdict, network_of(run)
     has_ranks = verdict.has_enough_data and evaluation.scored_ranks is not None
     records = verdict.standing.records if verdict.standing else {}
-    drifts = charts.clearest_drifts(run)
+    drifts, incidents = charts.clearest_drifts(run), run.incidents()
     return render(
         "replay.html",
         run=run,
@@ -63,6 +65,8 @@ def replay_page(run: Run) -> str:
         network=network,
         growth=network and charts.growth_curve(network),
         contacts=network and charts.contact_bars(network),
+        oddest=list(islice(incidents.records(), MOST_INCIDENTS)),
+        causes=Counter(incidents["cause"]),
         importance=_importance(run),
         settings=", ".join(
             f"{name}={shown(value)}" for name, value in run.model.parameters().items()

@@ -13,7 +13,7 @@ from streamlp.evaluation.published import streams
 from streamlp.io.reading import read_log
 from streamlp.simulation import simulate
 
-TAG = "<script>document.title='run'</script><img src=x>"
+TAG = "<script>document.title='run'</script>@<img src=x>"
 A4_WIDTH = 703  # in pixels, inside the margins
 CLIPPED = """() => [...document.querySelectorAll("html, .card, .tile, .scroll, th, td")]
     .filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.innerText)"""
@@ -59,7 +59,8 @@ def test_the_page_has_every_part_and_users_text_stays_text(open_report, tmp_path
     table.loc[3000:4500, "dst"] = table["dst"].sample(1501, random_state=0).to_numpy()
     table["src"], table["dst"] = (TAG + table[end].astype(str) for end in ("src", "dst"))
     (tmp_path / "<b>.csv").write_text(table.to_csv(index=False) + "a,b,<i>noon,1\n")
-    page, result = open_report("replay", "<b>.csv", "--skip-bad-rows", "--seed", 4)
+    options = ("--skip-bad-rows", "--seed", 4, "--incidents", "i.csv")
+    page, result = open_report("replay", "<b>.csv", *options)
 
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
     assert " ".join(sections) == "verdict curves groups network incidents rivals scores run"
@@ -82,7 +83,13 @@ def test_the_page_has_every_part_and_users_text_stays_text(open_report, tmp_path
 
     assert page.locator("script, img, b, i").count() == 0
     assert page.title() == "<b>.csv · streamlp"
-    assert 0 < page.inner_text("#incidents").count(TAG) <= 20
+    incidents = pd.read_csv("i.csv")[:10]
+    for row, incident in zip(
+        page.locator(".incidents li").all(), incidents.itertuples(), strict=True
+    ):
+        assert incident.account in row.inner_text() and incident.reason in row.inner_text()
+    assert page.inner_text("#incidents").count(TAG) <= 20
+    assert page.locator(".account").first.bounding_box()["height"] < 70  # three lines, on a phone
     assert page.content().count("document.title") == page.inner_text("#incidents").count(TAG)
     assert "line 6002" in page.inner_text("#rejections")
 

@@ -80,11 +80,13 @@ def verdict_of(evaluation: Evaluation, standing: Standing | None = None) -> Verd
     asked = question.text.format(within=duration(evaluation.facts.get("horizon", 0)))
     n_cases, cases = _cases(evaluation, question)
     if n_cases < FEWEST_CASES:
-        why = _too_few(evaluation, cases)
-        return Verdict(asked, "too_little_data", "Too little data to judge the model.", why)
+        return _too_little(asked, _too_few(evaluation, cases))
 
     contests = contests_of(evaluation)
     main = contests[question.metric]
+    if main.is_rough and not main.is_clear:
+        why = f"On {cases}, its {title(main.metric)} could be anywhere in {main.own.range}."
+        return _too_little(asked, f"{why} Try a longer log.")
     return Verdict(
         asked,
         "better" if main.is_won else "worse" if main.is_lost else "unclear",
@@ -108,6 +110,10 @@ def _cases(evaluation: Evaluation, question: Question) -> tuple[int, str]:
     return n_rarer, f"{counted(n_rarer, 'pair')} that {did}, out of {n_scored:,}"
 
 
+def _too_little(asked: str, why: str) -> Verdict:
+    return Verdict(asked, "too_little_data", "Too little data to judge the model.", why)
+
+
 def _too_few(evaluation: Evaluation, cases: str) -> str:
     if not evaluation.facts["scored"]:
         return evaluation.notes[0]
@@ -122,7 +128,7 @@ def _summary(main: Contest, question: Question, standing: Standing | None) -> st
     size, way = abs(main.lead.value), "better" if main.is_won else "worse"
     degree = "a little " if size < SMALL_LEAD else "much " if size >= LARGE_LEAD else ""
     summary = f"{degree}{way} than {rule}".capitalize()
-    if not (main.is_won or main.is_lost):
+    if not main.is_clear:
         summary = f"No clear difference from {rule}"
     places = {record.place for record in standing.records.values()} if standing else set()
     if not places or None in places:
@@ -149,7 +155,7 @@ def _how_much(evaluation: Evaluation, main: Contest, question: Question) -> str:
 
 
 def _how_sure(evaluation: Evaluation, main: Contest, cases: str) -> str:
-    lead, is_clear = main.lead, main.is_won or main.is_lost
+    lead, is_clear = main.lead, main.is_clear
     told = (
         f"The difference {'is more than' if is_clear else 'could be'} luck. On {cases}, its "
         f"overall score ({title(main.metric)}) is {figure(main.own.value)} against the rule's "

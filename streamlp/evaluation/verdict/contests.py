@@ -27,6 +27,10 @@ class Contest(NamedTuple):
         return self.lead.high < 0
 
     @property
+    def is_clear(self) -> bool:
+        return self.is_won or self.is_lost
+
+    @property
     def is_rough(self) -> bool:
         return not self.own.high - self.own.low <= WIDEST_INTERVAL
 

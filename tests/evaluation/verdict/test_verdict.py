@@ -50,6 +50,13 @@ def test_the_outcome_follows_the_lead_and_the_sample(size, own, rule, outcome, s
     assert verdict.as_dict()["rival"] == ("recent_contact" if size >= 100 else None)
 
 
+def test_many_messages_in_a_few_long_conversations_are_too_little_data():
+    ranks = ranked(2000, 0, 0)
+    ranks["rank"][:1000] = 1
+    verdict = verdict_of(summarised(ranks))
+    assert verdict.outcome == "too_little_data" and "could be anywhere" in verdict.how_sure
+
+
 def test_the_lead_has_the_interval_of_the_differences():
     ranks = ranked(500, 0.7, 0.6)
     gains = 1 / ranks["rank"][:, 0] - 1 / ranks["rank"][:, RULE]
