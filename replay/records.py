@@ -45,7 +45,8 @@ STREAMS = {
     "AskUbuntu": Stream("sx-askubuntu-a2q.txt.gz", _PLAIN, {}),
     "DBLP": Stream("dblp-coauthors.tsv.gz", _PLAIN | {"time_unit": "y"}, {"directed": False}),
     "CanParl": Stream("canparl.csv.gz", _WEIGHTED | {"time_unit": "y"}, {}),
-    "USLegis": Stream("uslegis.csv.gz", _WEIGHTED, {"directed": False}),
+    # Each pair is listed one way round, and the protocols count the other way as a wrong answer.
+    "USLegis": Stream("uslegis.csv.gz", _WEIGHTED, {}),
     "Hospital": Stream("hospital.csv.gz", _PLAIN, {"directed": False}),
 }
 WITH_SELF_MESSAGES = ("Enron", "CanParl")

@@ -13,7 +13,9 @@ from streamlp.features.block import Blocks, room
 from streamlp.features.context import SenderContext, leave
 from streamlp.features.normalising import SAMPLE_ROOM, STALE, calibrate
 from streamlp.features.queries import ask_about_destinations, ask_about_sender
+from streamlp.features.thinning import is_learned, learned_share
 from streamlp.features.training import TRAINING_ROOM, build_examples
+from streamlp.graph.crowds import level
 from streamlp.graph.mailings import note_mailing
 from streamlp.graph.schema import Graph
 from streamlp.graph.update import apply
@@ -31,6 +33,7 @@ AS_LOGARITHM = 32  # answer with the logarithm of its probability, which keeps e
 PROGRESS = record(
     waiting="i8",
     built="i8",  # waiting messages whose training examples are built
+    share="f8",  # of the waiting messages that get any; 0 in a model just loaded
     frozen="?",
     calibrates="?",  # whether the normaliser has a regression to teach
     owed="i8",  # waiting messages that came before the freeze, and are still to be learned from
@@ -106,6 +109,10 @@ def _end_of_turn(messages: Array, first: int, limit: int) -> int:
 def _close(state: LoopState, blocks: Blocks) -> bool:
     """Learn the waiting messages. False if the blocks must be emptied before it can go on."""
     progress = state.progress[0]
+    if not progress.built or not progress.share:
+        progress.share = learned_share(
+            state.graph, state.context, state.waiting[: progress.waiting]
+        )
     while progress.built < (progress.owed if progress.frozen else progress.waiting):
         if min(room(blocks.destinations), room(blocks.senders)) < TRAINING_ROOM + SAMPLE_ROOM:
             return False
@@ -113,13 +120,16 @@ def _close(state: LoopState, blocks: Blocks) -> bool:
         message = state.waiting[progress.built]
         if progress.calibrates and progress.waiting <= STALE:  # or it could never be used
             calibrate(state.graph, state.context, message, tick, blocks.destinations)
-        build_examples(state.graph, state.context, message, tick, blocks)
+        if is_learned(state.graph, tick, progress.share):
+            build_examples(state.graph, state.context, message, tick, blocks)
         progress.built += 1
     if progress.pauses and blocks.destinations.fill[0].rows:
         return False
     leave(state.graph, state.context)
     for position in range(progress.waiting):
         apply(state.graph, state.waiting[position])
+    if progress.share < 1:
+        level(state.graph, state.waiting[: progress.waiting])
     for position in range(progress.waiting):
         note_mailing(state.graph, state.waiting[position], position < progress.built, blocks.copies)
     progress.waiting = progress.built = progress.owed = 0

@@ -98,6 +98,31 @@ class Past:
     def by_ticks(self, messages, half_life):
         return decayed([len(self.messages) - m.tick for m in messages], half_life)
 
+    @cached_property
+    def crowds(self):
+        """By time: the timestamps with over 256 messages, and over 10 for each destination."""
+        timestamps = [list(some) for _, some in groupby(self.messages, lambda m: m.time)]
+        return {
+            some[0].time: some
+            for some in timestamps
+            if len(some) > max(256, 10 * len({m.dst for m in some}))
+        }
+
+    def idle_since(self, message):
+        """Messages after it. All of a crowd count as its last."""
+        return len(self.messages) - 1 - self.crowds.get(message.time, [message])[-1].tick
+
+    def fast(self, messages):
+        """A crowd shares out by weight all that the count can hold, and ends what came before."""
+        since = max((m.time for m in messages if m.time in self.crowds), default=-math.inf)
+        total = self.by_ticks([m for m in messages if m.time > since], FAST)
+        if crowd := self.crowds.get(since):
+            share = sum(m.weight for m in messages if m.time == since) / sum(
+                m.weight for m in crowd
+            )
+            total += share / (1 - 0.5 ** (1 / FAST)) * self.by_ticks(crowd[-1:], FAST)
+        return total
+
     def by_time(self, messages):
         return decayed([self.now - time for time in times(messages)], WEEK)
 
@@ -320,7 +345,7 @@ def sent_gap(past, node):
 
 @of_destination()
 def idle_messages(past, node):
-    return len(past.messages[node.messages[-1].tick + 1 :])
+    return past.idle_since(node.messages[-1])
 
 
 @of_destination()
@@ -340,7 +365,7 @@ def degree(past, node):
 
 @of_destination()
 def sent_fast(past, node):
-    return past.by_ticks(node.sent, FAST)
+    return past.fast(node.sent)
 
 
 @of_destination()
@@ -355,7 +380,7 @@ def sent_slow(past, node):
 
 @of_destination()
 def received_fast(past, node):
-    return past.by_ticks(node.received, FAST)
+    return past.fast(node.received)
 
 
 @of_destination()

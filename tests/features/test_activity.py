@@ -119,6 +119,14 @@ def test_rows_match_their_definitions_on_a_busy_stream(kind, seed):
         assert [name for name in catalogue() if len({row[name] for row in checked}) < 2] == []
 
 
+@every_shape
+def test_rows_match_their_definitions_after_a_crowd(kind):
+    rows = office(400, seed=2, people=12)
+    rows[40:360] = [(src, dst, rows[40][2], weight) for src, dst, _, weight in rows[40:360]]
+    assert len(naive.Past(rows, math.inf, **KINDS[kind]).crowds) == 1
+    compare(rows, kind, [200, 360, 375], list(product(ids(0, 5), ids(*range(12)))))
+
+
 @pytest.mark.parametrize(
     ("contacts", "shared"), [(20, 0), (20, 3), (60, 20), (200, 50), (500, 250)]
 )

@@ -1,0 +1,39 @@
+"""Crowds: timestamps with very many messages to each destination, such as a year of votes.
+
+The order of a crowd's messages is that of some file, and says nothing of who was active last.
+"""
+
+from streamlp.compiled import Array, Record, inline, subroutine
+from streamlp.compiled.arithmetic import decay
+from streamlp.graph import half_lives
+from streamlp.graph.schema import Graph
+
+_ALL_FAST = 1 / (1 - 0.5 ** (1 / half_lives.FAST))  # what all nodes' fast counts add up to
+
+
+@subroutine
+def level(graph: Graph, crowd: Array) -> None:
+    """Make all in a crowd just applied equally recent, and share out the fast counts by weight."""
+    totals, total_weight = graph.totals[0], 0.0
+    directions, tick = 1 if totals.directed else 2, totals.messages - 1
+    for message in crowd:
+        total_weight += message.weight
+        for direction in range(directions):
+            sender, receiver = _ends(graph, message, direction)
+            receiver.courted_medium *= decay(tick - receiver.received.tick, half_lives.MEDIUM)
+            receiver.courted_slow *= decay(tick - receiver.received.tick, half_lives.SLOW)
+            for traffic in (sender.sent, receiver.received):
+                traffic.medium *= decay(tick - traffic.tick, half_lives.MEDIUM)
+                traffic.slow *= decay(tick - traffic.tick, half_lives.SLOW)
+                traffic.fast, traffic.tick = 0, tick
+    for message in crowd:
+        for direction in range(1 if message.src == message.dst else directions):
+            sender, receiver = _ends(graph, message, direction)
+            for traffic in (sender.sent, receiver.received):
+                traffic.fast += _ALL_FAST * message.weight / total_weight
+
+
+@inline
+def _ends(graph: Graph, message: Record, direction: int) -> tuple[Record, Record]:
+    src, dst = graph.nodes[message.src], graph.nodes[message.dst]
+    return (dst, src) if direction else (src, dst)
