@@ -30,7 +30,7 @@ def replay_live(
     access = local_access(port)
     model, log = start.open()
     graph = LiveGraph(model)
-    replay = LiveReplay(graph, start.name, outputs.save, log, speed)
+    replay = LiveReplay(graph, log, start.name, speed, outputs.save)
     with on_show(replay, access) as stopping:
         replay.run(stopping)
     if outputs.save:

@@ -51,10 +51,12 @@ class Watching(Learner):
         side: Side | None = None,
         k: int | None = None,
         numbers: Any = None,
+        since: Time | None = None,
     ) -> Table:
         """The alerts of `watch_many`, grouped by account and episode, oddest first.
 
-        `account`, `side` and `numbers` pick some of them, and `k` is the most to give.
+        `account`, `side` and `numbers` pick some of them, `since` those with an alert at that time
+        or later, and `k` is the most to give.
         """
         if side not in ("src", "dst", None):
             raise ValueError(f'side must be "src" or "dst", not {side!r}')
@@ -63,6 +65,8 @@ class Watching(Learner):
         found = self._detector.incidents
         if numbers is not None:
             found = found[np.isin(found["number"], numbers)]
+        if since is not None:
+            found = found[found["end"] >= seconds(since)]
         if account is not None:
             ends: list[Side] = [side] if side else ["src", "dst"]
             found = found[np.isin(found["account"], [self.ids.number(account, e) for e in ends])]

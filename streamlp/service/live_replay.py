@@ -21,21 +21,19 @@ class LiveReplay(OneGraph):
     def __init__(
         self,
         graph: LiveGraph,
+        messages: MessageLog,
         name: str,
-        file: Path | None = None,
-        messages: MessageLog | None = None,
-        speed: float | None = None,
+        speed: float | None,
+        file: Path | None,
     ) -> None:
-        super().__init__(
-            graph, Source(name, "replay", file, messages.calendar if messages else None)
-        )
+        super().__init__(graph, Source(name, "replay", file, messages.calendar))
         self._messages = messages
         self._pace = Pace(speed)
         self._played = 0
 
     def run(self, stopping: Event) -> None:
         """Learns the messages as they fall due, and then goes on answering until it is stopped."""
-        for piece in self._pace.play(self._messages.batches() if self._messages else [], stopping):
+        for piece in self._pace.play(self._messages.batches(), stopping):
             self._graph.learn(piece)
             self._played += piece.size
         if not stopping.is_set():
@@ -43,8 +41,7 @@ class LiveReplay(OneGraph):
         stopping.wait()
 
     def progress(self) -> Progress:
-        bad_rows = self._messages.rejected if self._messages else 0
-        return Progress(ready=True, rejected={0: bad_rows}, replay=self._playback())
+        return Progress(ready=True, rejected={0: self._messages.rejected}, replay=self._playback())
 
     def steer(self, **changes: Any) -> Playback:
         self._pace.steer(**changes)
@@ -61,5 +58,5 @@ class LiveReplay(OneGraph):
         return was_there
 
     def _playback(self) -> Playback:
-        pace, size = self._pace, self._messages.size if self._messages else 0
+        pace, size = self._pace, self._messages.size
         return Playback(self._played, size, pace.reached, pace.speed, pace.paused)

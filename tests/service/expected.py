@@ -1,8 +1,10 @@
 """What an undisturbed run gives, straight from the model."""
 
 import os
+from functools import cache
 
-from streamlp import LinkPredictor
+from streamlp import LinkPredictor, read_log
+from streamlp.service.live_replay import LiveReplay
 from streamlp.service.state.live_graph import LiveGraph
 
 TOKEN = "a-token-for-tests"
@@ -22,6 +24,16 @@ def graph_of(messages=None, model=None, **settings):
     if messages is not None:
         graph.learn(messages)
     return graph
+
+
+def replay_of(graph, file=None):
+    """A backend that serves the graph. Its own log is never played."""
+    return LiveReplay(graph, _unplayed_log(), "a test", None, file)
+
+
+@cache
+def _unplayed_log():
+    return read_log({"src": ["a"], "dst": ["b"], "time": [1.7e9]})
 
 
 def verdicts(predictions):

@@ -12,12 +12,11 @@ from streamlp import LinkPredictor
 from streamlp.service import checkpointing
 from streamlp.service.http.access import Access
 from streamlp.service.http.api import make_app
-from streamlp.service.live_replay import LiveReplay
 from streamlp.service.session import Request
 from streamlp.service.state.folder import ShardFolder
 from streamlp.service.state.shard import Forget
 from tests.service.crashes import Crash
-from tests.service.expected import files_with, halves, message, undisturbed, verdicts
+from tests.service.expected import files_with, halves, message, replay_of, undisturbed, verdicts
 from tests.service.in_process import catch_up, remove, teams
 
 pytestmark = pytest.mark.usefixtures("quick_disk")
@@ -93,7 +92,7 @@ def test_an_idle_graph_leaves_memory_once_it_is_saved_and_comes_back(tmp_path, s
         assert loaded(session) == KEYS
         session.save()
         graph = session.shard.graphs["a"]
-        client = TestClient(make_app(LiveReplay(graph, ""), Access(0)), base_url="http://localhost")
+        client = TestClient(make_app(replay_of(graph), Access(0)), base_url="http://localhost")
         paths = ["/status", "/graphs", "/metrics", "/recommend?src=1"]
         before, model = [client.get(path).text for path in paths], weakref.ref(graph.model)
         session.advance()
@@ -141,7 +140,7 @@ def test_a_query_whose_snapshot_has_moved_is_told_to_try_again(tmp_path):
     here.finish()
     with here.session() as session:
         here.context().state.take(0, None)
-        app = make_app(LiveReplay(session.shard.graphs["a"], ""), Access(0))
+        app = make_app(replay_of(session.shard.graphs["a"]), Access(0))
         assert (
             TestClient(app, base_url="http://localhost").get("/recommend?src=1").status_code == 503
         )

@@ -11,10 +11,9 @@ from numba.core.dispatcher import Dispatcher
 
 from streamlp.service.http.access import Access
 from streamlp.service.http.api import make_app
-from streamlp.service.live_replay import LiveReplay
 from streamlp.service.state.shard import Forget
 from streamlp.service.warm_up import warm_up
-from tests.service.expected import message
+from tests.service.expected import message, replay_of
 from tests.service.in_process import catch_up, remove, teams
 
 QUERIES = ["recommend?", "recommend?new_only=true&reasons=true&", "score?", "explain?"]
@@ -34,12 +33,12 @@ def learn(here, session, *records):
 
 
 def ask(graph):
-    client = TestClient(make_app(LiveReplay(graph, ""), Access(0)), base_url="http://localhost")
+    client = TestClient(make_app(replay_of(graph), Access(0)), base_url="http://localhost")
     for query in QUERIES:
         for pair in ("src=1&dst=2", "src=nobody&dst=1", "src=1&dst=1&time=2e9"):
             client.get(f"/{query}{pair}").raise_for_status()
     people = ["/ids", "/ids?q=1", "/person?id=1", "/person?id=2&side=dst", "/person?id=nobody"]
-    for path in ("/status", "/metrics", *people):
+    for path in ("/status", "/metrics", "/incidents?account=1", *people):
         client.get(path).raise_for_status()
 
 

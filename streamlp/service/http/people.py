@@ -1,6 +1,6 @@
-"""The routes that find people, and say what is known of one."""
+"""The routes that find people, say what is known of one, and list their incidents."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field
 from streamlp.graph.schema import NONE
 from streamlp.model.ids import Side
 from streamlp.model.people import Contact, profile
-from streamlp.model.people.finding import Directory, Entry, busiest, entry, id_of
+from streamlp.model.people.finding import Directory, Entry, as_text, busiest, entry, id_of
 from streamlp.model.people.habits import Habits
 from streamlp.model.people.prospects import Prospect
 from streamlp.service.http.backend import Backend
 from streamlp.service.http.picture import Picture, picture_of
 from streamlp.service.http.queries import AnId, GraphKey, HowMany, Part
+from streamlp.service.kafka.parsing import LONGEST_ID
 from streamlp.service.state.messages import ONLY_GRAPH
 
 ItsSide = Annotated[Side | None, Query(description="In a bipartite graph. By default, either.")]
@@ -37,6 +38,24 @@ class Person(BaseModel):
     likely_next: list[Prospect] = []
     likely_new: list[Prospect] = []
     picture: Picture | None = None
+
+
+class Incident(BaseModel):
+    incident: int
+    account: str
+    side: Side = Field(description="The end of the messages at which the account is.")
+    cause: str
+    reason: str
+    anomaly: float = Field(description="Of its oddest message. Higher is odder.")
+    alerts: int
+    start: float
+    end: float
+    partner: str | None = Field(description="The other end of its oddest message.")
+
+
+class Incidents(BaseModel):
+    bipartite: bool
+    incidents: list[Incident]
 
 
 def people_routes(backend: Backend) -> APIRouter:
@@ -89,4 +108,22 @@ def people_routes(backend: Backend) -> APIRouter:
         answer.picture = picture_of(found.surroundings)
         return answer
 
+    @router.get("/incidents")
+    def incidents(
+        account: Annotated[str | None, Query(min_length=1, max_length=LONGEST_ID)] = None,
+        side: Annotated[Side | None, Query(description="The account's end of them.")] = None,
+        since: Annotated[float | None, Query(description="The earliest `end`, in seconds.")] = None,
+        k: HowMany = 10,
+        graph: GraphKey = ONLY_GRAPH,
+    ) -> Incidents:
+        """Alerts grouped by account and episode, oddest first."""
+        with backend.graph(graph).asking() as model:
+            found, bipartite = model.incidents(account, side, k, since=since), model.bipartite
+        return Incidents(bipartite=bipartite, incidents=list(map(_incident, found.records())))
+
     return router
+
+
+def _incident(row: dict[str, Any]) -> Incident:
+    ids = {end: as_text(row[end]) for end in ("account", "partner") if row[end] is not None}
+    return Incident.model_validate(row | ids)

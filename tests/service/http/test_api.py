@@ -9,15 +9,17 @@ from prometheus_client.parser import text_string_to_metric_families
 from streamlp import LinkPredictor
 from streamlp.service.http.access import Access
 from streamlp.service.http.api import make_app
+from streamlp.service.http.backend import Source
 from streamlp.service.live_replay import LiveReplay
+from streamlp.service.one_graph import OneGraph
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.stream.messages import Messages
 from streamlp.stream.times import YEAR
-from tests.service.expected import AUTHORISED, TOKEN, graph_of, halves
+from tests.service.expected import AUTHORISED, TOKEN, graph_of, halves, replay_of
 
 
 def client_of(graph, **access):
-    app = make_app(LiveReplay(graph, "a test"), Access(0, **access))
+    app = make_app(replay_of(graph), Access(0, **access))
     return TestClient(app, base_url="http://127.0.0.1")
 
 
@@ -37,7 +39,7 @@ def test_answers_are_the_model_s_and_disturb_nothing(graph, stream):
     assert client.get("/score", params=pair).json()["score"] == model.score_one(**pair)
     assert client.get("/explain", params=pair).json()["score"] == model.score_one(**pair)
     assert not client.get("/recommend?src=nobody").json()["known"]
-    for path in ("/person?id=3", "/person?id=nobody", "/ids", "/ids?q=1"):
+    for path in ("/person?id=3", "/person?id=nobody", "/ids", "/ids?q=1", "/incidents"):
         client.get(path).raise_for_status()
 
     rest = halves(stream)[1]
@@ -72,6 +74,7 @@ def test_lists_of_ids_are_repeated_parameters(graph):
         ("/recommend?src=1&graph=other", 404, "one graph"),
         ("/person?id=%20", 422, "empty"),
         ("/person?id=1&side=up", 422, "side"),
+        ("/incidents?since=nan", 422, "finite"),
         ("/ids?k=0", 422, "k"),
     ],
 )
@@ -129,7 +132,7 @@ def test_a_forget_takes_any_spelling_and_is_in_the_replay_s_file_before_the_answ
     graph = alerted(LinkPredictor(), ["bo", "bo", "Ana <ana@x.org>"], ["cy", "di", "bo"])
     assert graph.recent_alerts()[0].dst == "bo"
     graph.save(tmp_path / "model")
-    app = make_app(LiveReplay(graph, "a test", tmp_path / "model"), Access(0, token=TOKEN))
+    app = make_app(replay_of(graph, tmp_path / "model"), Access(0, token=TOKEN))
     client = TestClient(app, base_url="http://127.0.0.1", headers=AUTHORISED)
     assert client.post("/forget", json={"id": "Ana@X.org "}).json()["known"]
     assert LinkPredictor.load(tmp_path / "model").ids.names == ["bo", "cy", "di"]
@@ -162,7 +165,9 @@ def test_steering_a_replay_is_guarded_and_checked(graph):
 )
 def test_without_a_log_the_clock_says_how_times_are_told(clock, kind):
     graph = graph_of(Messages(*np.array([[1], [2]]), np.array([clock], float), np.ones(1)))
-    assert client_of(graph).get("/status").json()["calendar"] == {"kind": kind, "zone": "UTC"}
+    app = make_app(OneGraph(graph, Source("", "topic")), Access(0))
+    status = TestClient(app, base_url="http://127.0.0.1").get("/status").json()
+    assert status["calendar"] == {"kind": kind, "zone": "UTC"}
 
 
 def test_graphs_are_found_by_a_part_of_their_key_busiest_first(graph, monkeypatch):

@@ -19,7 +19,7 @@ from streamlp.service.http.api import serving
 from streamlp.service.http.backend import Elsewhere, Progress
 from streamlp.service.live_replay import LiveReplay
 from streamlp.service.saved_model import SavedModel
-from streamlp.service.state.live_graph import Alert
+from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.skew import Skew
 from streamlp.snapshot import read_notes
 from streamlp.stream.messages import Messages
@@ -32,6 +32,7 @@ from tests.service.expected import (
     graph_of,
     halves,
     message,
+    replay_of,
 )
 
 BERLIN = ZoneInfo("Europe/Berlin")
@@ -52,7 +53,7 @@ def parts(stream):
 @pytest.fixture
 def graph(site, parts):
     graph = graph_of(parts[0])
-    site.backend = LiveReplay(graph, "Our log")
+    site.backend = replay_of(graph)
     return graph
 
 
@@ -75,7 +76,7 @@ def best(model, src, **options):
 
 
 def listed(page):
-    return card(page, "Latest alerts").locator("li > .pair > a:first-child")
+    return page.locator("#incidents > .stack > ol > li > a")
 
 
 def test_signing_in_and_out(reader, site, graph):
@@ -132,20 +133,34 @@ def test_a_list_holds_still_for_the_pointer_and_the_keyboard(reader, site, graph
     getattr(chosen, take)()
     before, id, place = listed(page).all_inner_texts(), chosen.inner_text(), chosen.bounding_box()
     graph.learn(parts[1])
+    [reason] = graph.model.incidents(id, k=1)["reason"]
     reader.wait_a_minute()
     expect(tile(page, "Messages")).to_have_text(f"{graph.counts.messages:,}")
-    expect(page.locator("#lists .stamp")).to_contain_text("Holding still")
+    expect(page.locator("#incidents .stamp")).to_contain_text("Holding still")
     assert (listed(page).all_inner_texts(), chosen.bounding_box()) == (before, place)
 
     if take == "focus":
         page.keyboard.press("Enter")
         expect(page.locator("#person h1")).to_have_text(id)
+        expect(card(page, "Incidents")).to_contain_text(reason, ignore_case=True)
         page.go_back()
         expect(chosen).to_be_focused()
         chosen.blur()
     page.mouse.move(0, 0)
     reader.wait_a_minute()
-    expect(listed(page)).to_have_text([alert.src for alert in graph.recent_alerts()[:5]])
+    expect(listed(page)).to_have_text(list(graph.model.incidents(k=8)["account"]))
+    assert listed(page).all_inner_texts() != before
+
+
+def test_incidents_unfold_and_are_narrowed_to_a_period(reader, site, graph):
+    page, model = reader.open(site.url), graph.model
+    every = page.locator("#incidents li > a:visible")
+    page.locator("#incidents summary").press("Enter")
+    expect(every).to_have_text(list(model.incidents(k=100)["account"]))
+    page.get_by_text("Last day").click()
+    recent = model.incidents(k=100, since=model.clock - 86_400)
+    assert 0 < recent.n_rows < model.incidents(k=100).n_rows
+    expect(every).to_have_text(list(recent["account"]))
 
 
 @pytest.mark.parametrize("reader", [PHONE], indirect=True)
@@ -198,7 +213,7 @@ def test_a_slow_answer_is_never_shown_under_another_id(reader, site, graph):
 
 def test_a_bipartite_destination_has_a_view_and_is_forgotten_on_its_side(reader, site, stream):
     graph = graph_of(halves(stream)[0], bipartite=True)
-    site.backend = LiveReplay(graph, "Edits")
+    site.backend = replay_of(graph)
     page, [id, *_] = reader.open(site.url + address(3)), best(graph.model, 3)
     card(page, "Likely next").get_by_role("link").first.click()
     expect(tile(page, "Received")).to_have_text(str((halves(stream)[0].dst == int(id)).sum()))
@@ -213,12 +228,13 @@ def test_a_bipartite_destination_has_a_view_and_is_forgotten_on_its_side(reader,
 
 def test_an_id_too_large_for_a_javascript_number_stays_itself(reader, site):
     ids = 2**60 + np.arange(40) % 7
-    graph = graph_of(Messages(ids, np.roll(ids, 1), np.arange(40.0), np.ones(40)))
-    site.backend = LiveReplay(graph, "Large ids")
-    graph.recent_alerts = lambda: [Alert(int(ids[1]), int(ids[0]), 1.0, 0.5, 1.0)]
-    listed(page := reader.open(site.url)).first.click()
-    expect(page.locator("#person h1")).to_have_text(str(ids[1]))
-    expect(card(page, "Contacts")).to_contain_text(str(ids[0]))
+    graph = LiveGraph(LinkPredictor(), 0.999)
+    graph.learn(Messages(ids, np.roll(ids, 1), np.arange(40.0), np.ones(40)))
+    site.backend = replay_of(graph)
+    page, alert = reader.open(site.url), graph.recent_alerts()[0]
+    card(page, "Latest alerts").get_by_role("link").first.click()
+    expect(page.locator("#person h1")).to_have_text(str(alert.src))
+    expect(card(page, "Contacts")).to_contain_text(str(alert.dst))
 
 
 def test_how_long_ids_and_a_stream_s_times_are_told(reader, site, graph):
@@ -265,7 +281,7 @@ def playing(replay):
 
 def test_a_replay_is_paused_and_sped_up(reader, site):
     log = read_log({"src": list("abc"), "dst": list("bca"), "time": [0, 1e6, 2e6]})
-    site.backend = replay = LiveReplay(graph_of(log.messages().take(slice(0))), "", None, log, 1)
+    site.backend = replay = LiveReplay(graph_of(), log, "", 1, None)
     with playing(replay):
         page = reader.open(site.url)
         expect(page.locator("#state")).to_have_text("Playing")

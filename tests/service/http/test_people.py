@@ -1,4 +1,4 @@
-"""`/person` and `/ids`, against counts made from the messages themselves."""
+"""`/person`, `/ids` and `/incidents`, against counts made from the messages themselves."""
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -111,6 +111,24 @@ def test_the_graph_is_free_during_a_search_and_an_id_forgotten_meanwhile_is_left
     monkeypatch.setattr(Directory, "search", forgetting_first)
     found = client_of(graph).get("/ids?q=a").json()["ids"]
     assert [(one["id"], one["contacts"]) for one in found] == [("a2", 1), ("a3", 1)]
+
+
+def test_incidents_are_ranked_and_picked_by_account_side_and_time(stream):
+    client = client_of(graph := graph_of(halves(stream)[0]))
+    everything = [
+        row | {"account": str(row["account"]), "partner": str(row["partner"])}
+        for row in graph.model.incidents().records()
+    ]
+    account, since = everything[3]["account"], everything[3]["end"]
+    for query, is_picked in [
+        ({}, lambda row: True),
+        ({"account": account}, lambda row: row["account"] == account),
+        ({"account": "nobody"}, lambda row: False),
+        ({"side": "dst"}, lambda row: row["side"] == "dst"),
+        ({"since": since}, lambda row: row["end"] >= since),
+    ]:
+        found = client.get("/incidents", params=query | {"k": 7}).json()["incidents"]
+        assert found == list(filter(is_picked, everything))[:7]
 
 
 @given(st.lists(st.integers(0, 5)), st.integers(1, 8))

@@ -1,5 +1,5 @@
 // A part of the page that shows the answer to one question, and keeps it fresh and dated.
-// It holds still while the reader is on one of its `.steady` elements, so that links stay put.
+// It holds still while the reader is on a `.steady` element of its view, so that links stay put.
 
 import { element, fill } from "./dom.js";
 import { sentence, wallTime } from "./words.js";
@@ -20,7 +20,7 @@ export class Feed {
   #settled = 0;
 
   /**
-   * `load(question, signal)` gives an answer, and `draw(answer, status)` its elements.
+   * `load(question, signal, status)` gives an answer, and `draw(answer, status)` its elements.
    * It asks again only when `version(status)` changes, so that an idle graph can rest.
    */
   constructor(root, load, draw, version = ({ graph }) => graph.messages) {
@@ -30,7 +30,7 @@ export class Feed {
     this.#content = element("div.stack");
     this.#stamp = element("span");
     const again = element("button.link", "Refresh");
-    again.onclick = () => this.#ask(true);
+    again.onclick = () => this.refresh();
     root.append(element("p.note.stamp", this.#stamp, again), this.#content);
   }
 
@@ -44,6 +44,10 @@ export class Feed {
     if (isNew || isVoid) this.#ask(true);
     else if (this.#isDue() && !this.#isHeld()) this.#ask(false);
     this.#date();
+  }
+
+  refresh() {
+    this.#ask(true);
   }
 
   clear() {
@@ -72,7 +76,8 @@ export class Feed {
     if (this.#shown?.status.edition !== this.#status.edition) return false;
     const selection = getSelection();
     if (!selection.isCollapsed && this.#content.contains(selection.anchorNode)) return true;
-    return [...this.#content.querySelectorAll(".steady")].some(isInUse);
+    const steady = this.#content.closest(".view").querySelectorAll(".steady");
+    return this.#content.querySelector(".steady") && [...steady].some(isInUse);
   }
 
   async #ask(isUrgent) {
@@ -80,7 +85,7 @@ export class Feed {
     const request = (this.#request = new AbortController());
     const status = this.#status;
     try {
-      const answer = await this.#load(this.#question, request.signal);
+      const answer = await this.#load(this.#question, request.signal, status);
       if (request.signal.aborted) return;
       if (isUrgent || !this.#isHeld()) this.#show(answer, status);
       this.#problem = "";
@@ -97,7 +102,9 @@ export class Feed {
   #show(answer, status) {
     const focused = this.#content.contains(document.activeElement) && document.activeElement;
     const place = focused && this.#linksTo(focused.href).indexOf(focused);
+    const wasUnfolded = this.#content.querySelector("details")?.open;
     fill(this.#content, ...this.#draw(answer, status));
+    this.#content.querySelector("details")?.toggleAttribute("open", Boolean(wasUnfolded));
     this.#shown = { at: new Date(), status };
     if (!focused || focused.isConnected) return;
     const links = this.#linksTo(focused.href);
@@ -105,7 +112,7 @@ export class Feed {
   }
 
   #linksTo(href) {
-    return [...this.#content.querySelectorAll("a")].filter((one) => one.href === href);
+    return [...this.#content.querySelectorAll("a, summary")].filter((one) => one.href === href);
   }
 
   #date() {

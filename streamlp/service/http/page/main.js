@@ -4,6 +4,7 @@ import { addressOf, currentPlace, replaceAddress } from "./address.js";
 import { ask } from "./api.js";
 import { $, fill } from "./dom.js";
 import { graphList, showGraphs, showNoGraph } from "./graphs.js";
+import { incidents } from "./incidents.js";
 import { lists, showOverview } from "./overview.js";
 import { profile, showPerson } from "./person.js";
 import { setUpPlayback, showPlayback } from "./playback.js";
@@ -21,7 +22,7 @@ const VIEWS = {
   graphs: showGraphs,
   "no-graph": showNoGraph,
 };
-const FEEDS = [lists, profile, graphList];
+const FEEDS = [incidents, lists, profile, graphList];
 
 let latest; // {graph, status, refusal}: the graph that was asked for, and what came of it
 let request, timer;

@@ -4,12 +4,12 @@ import { personLink } from "./address.js";
 import { ask } from "./api.js";
 import { $, card, element, fill, fillOrHide, row, table, tile } from "./dom.js";
 import { Feed } from "./feed.js";
-import { alertList } from "./incidents.js";
+import { alertsCard, incidents } from "./incidents.js";
 import { qualityTile, showQuality } from "./quality.js";
 import { showThroughput } from "./throughput.js";
 import { count, counted, percent, sideName, whole, zonedMoment } from "./words.js";
 
-const BUSIEST = 8;
+const BUSIEST = 10;
 const ALERTS = 5;
 
 export const lists = new Feed($("lists"), loadLists, drawLists);
@@ -22,7 +22,7 @@ export function showOverview(place, status) {
   fill($("clock"), graph.key && `${status.source} · `, newest);
   fillOrHide($("all-graphs"), graph.key && `All graphs (${whole(n_graphs)})`);
   fill($("tiles"), ...tiles(status));
-  lists.follow({ graph: place.graph }, status);
+  for (const feed of [incidents, lists]) feed.follow({ graph: place.graph }, status);
   $("overview").dataset.kind = kind;
   showQuality(graph);
   showThroughput(status);
@@ -41,17 +41,17 @@ function tiles({ graph, kind, rejected }) {
   ];
 }
 
-async function loadLists({ graph }, signal) {
-  return { busiest: await ask("ids", { graph, k: BUSIEST }, { signal }) };
+function loadLists({ graph }, signal) {
+  return ask("ids", { graph, k: BUSIEST }, { signal });
 }
 
-function drawLists({ busiest }, { graph }) {
+function drawLists(busiest, { graph }) {
   const alerts = graph.recent_alerts.slice(0, ALERTS);
-  return [
+  const cards = [
     busiest.ids.length > 0 && card("Busiest lately", "", busiestTable(busiest)),
-    alerts.length > 0 &&
-      card("Latest alerts", "Single messages that stood out.", alertList(alerts, busiest)),
+    alerts.length > 0 && alertsCard(alerts, busiest),
   ];
+  return [element("div.fitted", ...cards)];
 }
 
 function busiestTable(found) {

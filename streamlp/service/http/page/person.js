@@ -6,6 +6,7 @@ import { $, card, element, fill, row, table } from "./dom.js";
 import { Feed } from "./feed.js";
 import { offerToForget } from "./forget.js";
 import { habitsCard, trafficTiles } from "./habits.js";
+import { incidentsCard, MOST_INCIDENTS } from "./incidents.js";
 import { shortId } from "./names.js";
 import { pictureCard } from "./picture.js";
 import { prospectCards } from "./prospects.js";
@@ -28,8 +29,11 @@ export function showPerson(place, status) {
   profile.follow({ graph, id, side }, status);
 }
 
-async function load(question, signal) {
-  return { ...(await ask("person", question, { signal })), graph: question.graph };
+async function load({ graph, id, side }, signal) {
+  const person = await ask("person", { graph, id, side }, { signal });
+  const whose = { account: id, side: person.bipartite ? person.side : null };
+  const found = await ask("incidents", { graph, ...whose, k: MOST_INCIDENTS }, { signal });
+  return { ...person, graph, incidents: found.incidents };
 }
 
 function draw(person, status) {
@@ -38,6 +42,7 @@ function draw(person, status) {
   if (!person.habits) return [card("The model holds this id, but none of its messages")];
   return [
     trafficTiles(person),
+    incidentsCard(person),
     element("div.columns", pictureCard(person), contactsCard(person)),
     element("div.columns", ...prospectCards(person)),
     habitsCard(person),

@@ -62,7 +62,7 @@ function verdict(graph, measure) {
 
 function standing({ low, high }) {
   if (low > 0) return "Better than every simple rule.";
-  return high < 0 ? "Worse than a simple rule." : "Level with the best simple rule, within chance.";
+  return high < 0 ? "Worse than a simple rule." : "Too close to the best simple rule to call.";
 }
 
 function hitsRow({ name, ranker, hits_at_1, hits_at_10 }) {
@@ -76,7 +76,7 @@ function reciprocalRankRow({ ranker, mrr, new_link_mrr }) {
 
 function trendChart(trend, measure) {
   const places = trend.time.length;
-  if (places < 2) return element("p.note.chart.empty", "Its course over time will be drawn here.");
+  if (places < 2) return element("p.empty", "Its course over time will be drawn here.");
   const lines = Object.entries(trend[measure]).map(([name, values]) => ({ name, values }));
   const [first, last] = [lines[0].values[0], lines[0].values.at(-1)].map(percent);
   const ends = [trend.time[0], trend.time.at(-1)].map(moment);
