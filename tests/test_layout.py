@@ -15,7 +15,8 @@ FOLDERS = sorted({path.parent for path in SOURCES.values()})
 # Each may import only those before it. docs/design.md has the same list.
 LAYERS = [
     *("utils", "compiled", "stream", "graph", "measures", "features", "classifiers", "groups"),
-    *("alerts", "snapshot", "io", "model", "simulation", "parallel", "horizon", "evaluation"),
+    *("activity", "alerts", "snapshot", "io", "model", "simulation", "parallel", "horizon"),
+    "evaluation",
     *("studies", "report", "service.state", "service.kafka", "service.http", "service", "cli"),
     "__main__",
 ]

@@ -15,7 +15,7 @@ FEW = Scale(gain=2, centre=0.5, deviation=2)
 DECAYED = Scale(gain=16, centre=2, deviation=3)
 SHARE = Scale(gain=64, centre=2, deviation=2)
 
-# Of one node alone. These are also all that the model of who sends next sees.
+# Of one node alone. The model of who sends next sees these too.
 NODE_FEATURES = {
     "sent_age": Feature(AGE, "time since it last sent", -0.3),
     "received_age": Feature(AGE, "time since it last received", -0.3),

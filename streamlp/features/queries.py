@@ -6,10 +6,10 @@ import numpy as np
 
 from streamlp.compiled import Array, Record, inline
 from streamlp.features.block import SCORE, Block
-from streamlp.features.context import SenderContext, enter, look_at
+from streamlp.features.context import SenderContext, enter
 from streamlp.features.negatives import AS_NEGATIVES, assess
-from streamlp.features.normalising import FULL_SIZE, add_destinations_sample, add_sample
-from streamlp.features.rows import add_group, write_destinations, write_senders
+from streamlp.features.normalising import add_destinations_sample
+from streamlp.features.rows import add_group, write_destinations
 from streamlp.graph.links import known_or_none
 from streamlp.graph.schema import NONE, Graph
 
@@ -20,9 +20,9 @@ def ask_about_destinations(
 ) -> None:
     """Write the rows that score one sender's messages at one time."""
     enter(graph, context, np.int64(turn[0].src), turn[0].time)
-    if with_sample and _needs_own_sample(graph, context.moment[0], block.fill[0]):
+    if with_sample and needs_own_sample(graph, context.moment[0], block.fill[0]):
         write_destinations(graph, context, add_destinations_sample(graph, context, block), block)
-    group = _add_queries(graph, context, block, query, len(turn))
+    group = add_queries(graph, context, block, query, len(turn))
     for i in range(len(turn)):
         node = known_or_none(graph, turn[i].dst)
         assess(graph, context, node, AS_NEGATIVES, block.candidates[group.start + i])
@@ -30,21 +30,7 @@ def ask_about_destinations(
 
 
 @inline
-def ask_about_sender(
-    graph: Graph, context: SenderContext, turn: Array, query: int, block: Block
-) -> None:
-    """Write the rows that give the chance of this sender being the next, once per message."""
-    look_at(graph, context, turn[0].time, 0)
-    write_senders(graph, context, add_sample(graph, context, FULL_SIZE, block), block)
-    group = _add_queries(graph, context, block, query, len(turn))
-    sender = known_or_none(graph, turn[0].src)
-    for row in range(group.start, group.stop):
-        assess(graph, context, sender, AS_NEGATIVES, block.candidates[row])
-    write_senders(graph, context, group, block)
-
-
-@inline
-def _needs_own_sample(graph: Graph, moment: Record, fill: Record) -> bool:
+def needs_own_sample(graph: Graph, moment: Record, fill: Record) -> bool:
     if moment.sender != NONE:
         return True
     tick = graph.totals[0].messages + 1
@@ -54,7 +40,7 @@ def _needs_own_sample(graph: Graph, moment: Record, fill: Record) -> bool:
 
 
 @inline
-def _add_queries(
+def add_queries(
     graph: Graph, context: SenderContext, block: Block, query: int, size: int
 ) -> Record:
     group = add_group(block, context, SCORE, size)

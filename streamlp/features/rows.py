@@ -24,7 +24,7 @@ def add_group(block: Block, context: SenderContext, kind: int, size: int) -> Rec
 
 
 @inline
-def _spread_blank(block: Block, group: Record) -> None:
+def spread_blank(block: Block, group: Record) -> None:
     """The first row is blank so far. Copy it to the others, and keep it as the last group's."""
     blank, first = block.blanks[block.fill[0].groups - 1], block.values[group.start]
     for column in range(len(blank)):
@@ -36,7 +36,7 @@ def _spread_blank(block: Block, group: Record) -> None:
 
 
 @inline
-def _clear(values: Array) -> None:
+def clear(values: Array) -> None:
     for column in range(len(values)):
         values[column] = 0
 
@@ -45,10 +45,10 @@ def _clear(values: Array) -> None:
 def write_destinations(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
     for row in range(group.start, min(group.start + _ROWS_AHEAD, group.stop)):
         activity.fetch_ahead(graph, context, block.candidates[row])
-    _clear(block.values[group.start])
+    clear(block.values[group.start])
     activity.describe_stream(graph, context, block.rows[group.start])
     activity.describe_sender(graph, context, block.rows[group.start])
-    _spread_blank(block, group)
+    spread_blank(block, group)
     for row in range(group.start, group.stop):
         if row + _ROWS_AHEAD < group.stop:
             activity.fetch_ahead(graph, context, block.candidates[row + _ROWS_AHEAD])
@@ -57,14 +57,3 @@ def write_destinations(graph: Graph, context: SenderContext, group: Record, bloc
             activity.describe_node(graph, context, node, block.rows[row])
             if group.sender != NONE:
                 activity.describe_pair(graph, context, node, pair, block.rows[row])
-
-
-@subroutine
-def write_senders(graph: Graph, context: SenderContext, group: Record, block: Block) -> None:
-    _clear(block.values[group.start])
-    activity.describe_stream(graph, context, block.rows[group.start])
-    _spread_blank(block, group)
-    for row in range(group.start, group.stop):
-        node = np.int64(block.candidates[row].node)
-        if node != NONE:
-            activity.describe_node(graph, context, node, block.rows[row])

@@ -2,6 +2,7 @@
 
 from streamlp.compiled import inline, kernel
 from streamlp.graph.links import find_pair, last_contact, neighbours
+from streamlp.graph.pace import rewind_pace
 from streamlp.graph.schema import CONTACTS, NONE, RECENT, Graph
 from streamlp.graph.steps import move_back, recount, step_of
 from streamlp.graph.update import LONG_AGO, on_the_dial
@@ -22,7 +23,9 @@ def rewind(graph: Graph, time: float) -> None:
             _rewind_node(graph, graph.members[position, pool], time)
     totals.last = time
     totals.day_x, totals.day_y = on_the_dial(time)
-    totals.pace_seconds = totals.pace_messages * _seconds_per_message(graph)
+    since, messages = _recent_stretch(graph)
+    totals.pace_seconds = totals.pace_messages * ((time - since) / messages)
+    rewind_pace(graph.pace[0], time, since, messages)
 
 
 @inline
@@ -65,13 +68,13 @@ def _shortened(gap: float, lead: float) -> float:
 
 
 @inline
-def _seconds_per_message(graph: Graph) -> float:
-    """The pace since the longest idle of the recently active nodes was last active."""
+def _recent_stretch(graph: Graph) -> tuple[float, int]:
+    """When the longest idle of the recently active nodes was active, and the messages since."""
     totals, queued = graph.totals[0], graph.pools[0].queued
     for position in range(max(queued - RECENT, 0), queued):
         number = graph.recent[0, position % RECENT]
         if number != NONE:
             node = graph.nodes[number]
             latest = node.sent if node.sent.last > node.received.last else node.received
-            return (totals.last - latest.last) / (totals.messages - latest.tick)
-    return 0.0
+            return latest.last, totals.messages - latest.tick
+    return totals.last, 1

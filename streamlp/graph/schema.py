@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from streamlp.compiled import Array, record
 from streamlp.compiled.references import by_reference
+from streamlp.graph import half_lives
 from streamlp.stream.messages import NUMBERED
 
 NONE = -1  # in place of a node's or a pair's number
@@ -14,6 +15,7 @@ SIGNATURE_WORDS = 8
 DIMENSIONS = 16
 RECENT = 2**14  # length of the queue of recently active nodes
 MOST_COUNTED = 2**16 - 1  # where a flow's small counts stop
+LEVELS, WEEK_HOURS = 4, 168
 
 MESSAGE = record(**NUMBERED)
 
@@ -52,6 +54,15 @@ NODE = record(
     step_total="i8",  # the sum of that row
     sent=TRAFFIC,
     received=TRAFFIC,
+)
+
+# When a node sends. Only the activity model reads it, so it is kept apart from NODE.
+HABITS = record(
+    messages=("f4", (len(half_lives.HABITS),)),  # decayed counts, as of its last message
+    hours=("f4", (len(half_lives.HABITS),)),  # the same, counting an hour with any message as one
+    received_turns="u4",  # at that message
+    by_hour=("u1", (24,)),  # such hours but the latest, by the time of day
+    by_weekday=("u1", (7,)),
 )
 
 # The messages of one pair in one direction.
@@ -97,18 +108,41 @@ TOTALS = record(
     calibrated="i8",  # `messages` at the latest of them
 )
 
+# The stream's recent messages and the busy time that they took, on one scale.
+LEVEL = record(
+    messages="f8",
+    seconds="f8",
+    explained="f8",  # recent messages, each shared among the levels
+    expected="f8",  # those that this level alone would have predicted
+    share="f8",  # of each message of the newest timestamp
+)
+
+PACE = record(
+    last="f8",
+    least_gap="f8",  # between two timestamps
+    timestamps="f8",  # in the slowest level
+    this_hour="f8",  # messages
+    levels=(LEVEL, (LEVELS,)),
+    counts=("f4", (WEEK_HOURS,)),  # messages in each hour of the week,
+    weeks=("f4", (WEEK_HOURS,)),  # and how often it has passed; both fade
+    daily=("f4", (24,)),  # each hour's factor, or zeros in the first day
+    ahead=("f4", (WEEK_HOURS + 1,)),  # hours that busy time has gained since the week began
+)
+
 
 @by_reference
 class Graph(NamedTuple):
     """Arrays have spare capacity at the end; `totals` and `pools` say how much is in use."""
 
     totals: Array  # one TOTALS
+    pace: Array  # one PACE
     pools: Array  # two POOLs
     norms: Array  # one `volumes.NORMS`
     recent: Array  # [pool, position % RECENT]: a node, or NONE once it has been active again
     members: Array  # [position, pool]
 
     nodes: Array
+    habits: Array  # [node]
     contacts: Array  # [node, rank], newest first
     contact_pairs: Array  # [node, rank]
     mailings: Array  # [node, rank]: random tags, newest first, then zeros
@@ -129,6 +163,7 @@ class Graph(NamedTuple):
 # Arrays with a row for each node or pair. The derived ones can be rebuilt from a node's links.
 NODE_ARRAYS = (
     "nodes",
+    "habits",
     "contacts",
     "contact_pairs",
     "mailings",

@@ -21,11 +21,13 @@ def empty_graph(
     totals[["directed", "bipartite", "self_links"]] = (directed, bipartite, self_links)
     return Graph(
         totals=totals,
+        pace=np.zeros(1, records.PACE),
         pools=np.zeros(2, records.POOL),
         norms=np.zeros(1, volumes.NORMS),
         recent=np.full((2, 0), NONE, np.int32),
         members=np.zeros((0, 2), np.int32),
         nodes=np.zeros(0, records.NODE),
+        habits=np.zeros(0, records.HABITS),
         contacts=np.zeros((0, records.CONTACTS), np.int32),
         contact_pairs=np.zeros((0, records.CONTACTS), np.int32),
         mailings=np.zeros((0, records.MAILINGS), np.uint32),

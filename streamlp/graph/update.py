@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from streamlp.compiled import Array, Record, inline
+from streamlp.compiled import Record, inline
 from streamlp.compiled.arithmetic import decay, scramble
 from streamlp.graph import half_lives
 from streamlp.graph.embeddings import learn_embeddings, start_embeddings
+from streamlp.graph.habits import note_sending
 from streamlp.graph.links import add_pair, find_pair, flow, is_known
+from streamlp.graph.pace import count_message
 from streamlp.graph.schema import CONTACTS, MOST_COUNTED, NONE, RECENT, Graph
 from streamlp.graph.steps import mark_active
 from streamlp.stream.times import DAY
@@ -37,20 +39,13 @@ def destination_pool(graph: Graph) -> int:
     return 1 if graph.totals[0].bipartite else 0
 
 
-def messages_per_day(graph: Graph, times: Array) -> Array:
-    """The whole stream's recent pace, which slows as it stays silent until each of `times`.
-
-    It counts the messages that are predicted, and an undirected one in both directions.
-    """
-    totals = graph.totals[0]
-    seconds = totals["pace_seconds"] + (times - totals["last"])
-    return (1 if totals["directed"] else 2) * DAY * totals["pace_messages"] / np.maximum(seconds, 1)
-
-
 @inline
 def apply(graph: Graph, message: Record) -> None:
     totals, src, dst = graph.totals[0], np.int64(message.src), np.int64(message.dst)
-    _advance_stream(totals, message.time, not is_known(graph, dst), src != dst or totals.self_links)
+    is_predicted = src != dst or totals.self_links
+    _advance_stream(totals, message.time, not is_known(graph, dst), is_predicted)
+    if is_predicted:
+        count_message(graph.pace[0], message.time)
     for node, pool in ((src, 0), (dst, destination_pool(graph))):
         if not is_known(graph, node):
             _introduce(graph, node, pool, message.time)
@@ -138,6 +133,7 @@ def move_to_front(graph: Graph, node: int, contact: int, pair: int) -> bool:
 def _record(graph: Graph, src: int, dst: int, pair: Record, message: Record, is_new: bool) -> None:
     sender, receiver, tick = graph.nodes[src], graph.nodes[dst], graph.totals[0].messages
     sent, received = sender.sent, receiver.received
+    note_sending(graph.habits[src], sender, message.time, age(message.time, sent.last))
     if message.time != sent.last:
         _begin_turn(sender, dst, message.time)
     idle = tick - received.tick

@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamlp.activity import catalogue as senders
+from streamlp.activity.forecast import messages_per_day
 from streamlp.alerts.readings import NO_READINGS, READING
 from streamlp.classifiers import Classifier, NeuralClassifier
 from streamlp.classifiers.softmax import REGRESSION, collect_scores
 from streamlp.compiled import Array
 from streamlp.features.block import Blocks, FeatureRows, empty_block, take_rows
-from streamlp.features.catalogue import NODE_FEATURES, NODE_ROW, ROW
+from streamlp.features.catalogue import ROW
 from streamlp.features.context import empty_context
 from streamlp.features.normalising import MOST_EXACT, SAMPLE_ROOM
 from streamlp.features.selection import FeatureSet
@@ -25,7 +27,6 @@ from streamlp.graph.pruning import pruned, renumbering
 from streamlp.graph.rewinding import rewind
 from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.graph.storage import grown, with_room
-from streamlp.graph.update import messages_per_day
 from streamlp.groups import GroupModel, holds_a_group
 from streamlp.model import loop
 from streamlp.model.loop import (
@@ -64,7 +65,7 @@ class Engine:
         self.features = features
         self.regression = np.zeros(0, REGRESSION)  # none until the graph may need one
         seed = int(graph.totals["seed"][0])
-        self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(NODE_FEATURES)
+        self.sender_classifier = NeuralClassifier(hidden=16, seed=seed).start(senders.FEATURES)
         self.groups: GroupModel | None = None  # until the first group message
         progress = np.zeros(1, loop.PROGRESS)
         progress["pauses"] = features.reads_graph
@@ -269,7 +270,7 @@ def _spare_or_new_blocks(size: int) -> Blocks:
         return _spare_blocks[size].pop()
     except IndexError:
         copies = empty_copies(loop.MOST_WAITING + _CHUNK)  # all that one `advance` can apply
-        return Blocks(empty_block(ROW, size), empty_block(NODE_ROW, size), copies)
+        return Blocks(empty_block(ROW, size), empty_block(senders.ROW, size), copies)
 
 
 def numbered(src: Any, dst: Any, time: Any, weight: Any = 1.0) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from streamlp.activity.forecast import messages_per_day
 from streamlp.compiled import Array
 from streamlp.features.scaling import Feature
 from streamlp.features.shortlist import all_destinations
@@ -67,6 +68,10 @@ class Inspector:
 
     def messages_sent(self, node: int) -> int:
         return 0 if node == NONE else int(self.graph.nodes["sent"]["count"][node])
+
+    def messages_per_day(self, times: Array) -> Array:
+        """The whole stream's rate, which all pairs' rates sum to. Close any earlier timestamp."""
+        return messages_per_day(self.graph, times)
 
     def feature_rows(self, queries: Array) -> Array:
         """Unscaled, as [query, feature]. Any earlier timestamp must be closed."""

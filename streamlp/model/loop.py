@@ -6,13 +6,14 @@ those of all the others at that timestamp, is it applied to the graph. So no row
 
 from typing import NamedTuple
 
+from streamlp.activity.senders import ask_about_sender, build_sender_example
 from streamlp.alerts.readings import NO_READINGS, count_arrival
 from streamlp.compiled import Array, Record, inline, kernel, prefetch, record, subroutine
 from streamlp.compiled.references import by_reference
 from streamlp.features.block import Blocks, room
 from streamlp.features.context import SenderContext, leave
 from streamlp.features.normalising import SAMPLE_ROOM, STALE, calibrate
-from streamlp.features.queries import ask_about_destinations, ask_about_sender
+from streamlp.features.queries import ask_about_destinations
 from streamlp.features.thinning import is_learned, learned_share
 from streamlp.features.training import TRAINING_ROOM, build_examples
 from streamlp.graph.crowds import level
@@ -121,7 +122,8 @@ def _close(state: LoopState, blocks: Blocks) -> bool:
         if progress.calibrates and progress.waiting <= STALE:  # or it could never be used
             calibrate(state.graph, state.context, message, tick, blocks.destinations)
         if is_learned(state.graph, tick, progress.share):
-            build_examples(state.graph, state.context, message, tick, blocks)
+            build_examples(state.graph, state.context, message, tick, blocks.destinations)
+            build_sender_example(state.graph, state.context, message, tick, blocks.senders)
         progress.built += 1
     if progress.pauses and blocks.destinations.fill[0].rows:
         return False

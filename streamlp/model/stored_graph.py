@@ -65,7 +65,7 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
 
 
 def _lengths(nodes: int, pairs: int, graph: Graph) -> dict[str, int]:
-    fixed = {name: len(getattr(graph, name)) for name in ("totals", "pools", "norms")}
+    fixed = {name: len(getattr(graph, name)) for name in ("totals", "pace", "pools", "norms")}
     per_node = dict.fromkeys((*NODE_ARRAYS, "members"), nodes)
     return fixed | per_node | dict.fromkeys(PAIR_ARRAYS, pairs)
 

@@ -44,6 +44,8 @@ _SCALED_AS = {
 }
 _SCALES = {name: scale for scale, names in _SCALED_AS.items() for name in names.split()}
 _PROGRESS = [("built", "i8"), ("frozen", "?"), ("owed", "i8")]
+_LEVEL = [("messages", "f8"), ("seconds", "f8")]
+_PACE = [("last", "f8"), ("least_gap", "f8"), ("timestamps", "f8"), ("levels", _LEVEL, (4,))]
 # Those of a NeuralClassifier, which a pickled river pipeline may hold.
 _MOVED_CLASSES = {
     ("streamlp.columns", "Feature"): ("streamlp.features.scaling", "Feature"),
@@ -64,11 +66,19 @@ def upgrade(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
         np.r_[nodes["sent"]["last"], nodes["received"]["last"], float(header["clock"])]
     )
     header["clock"] = {"timestamps": times[np.isfinite(times)], "n_late": header["late"]}
+    arrays["pace"] = _pace(arrays["totals"][0], np.diff(times[np.isfinite(times)]))
 
     arrays["embeddings"] = arrays.pop("tastes")
     arrays["progress"] = arrays["progress"][["rehearsed", "frozen", "owed"]].astype(_PROGRESS)
     for role in header["features"]:
         arrays[f"{role}/examples"] = arrays.pop(f"{role}/lessons")
+
+
+def _pace(totals: Any, gaps: NDArray[Any]) -> NDArray[Any]:
+    """It had one level, from which all four start, and no habits."""
+    messages, least_gap = totals["pace_messages"], gaps.min(initial=np.inf)
+    levels = [(messages, totals["pace_seconds"])] * 4
+    return np.array([(totals["last"], least_gap, messages, levels)], _PACE)
 
 
 class _Unpickler(pickle.Unpickler):

@@ -93,9 +93,9 @@ def test_the_rate_is_how_often_the_pair_has_a_message(directed):
     model = learned(
         [(*turns[pick], i * DAY / 100) for i, pick in enumerate(picks)], directed=directed
     )
-    now = model.clock + DAY / 100
-    assert model.rate_one("a", "b", now) == pytest.approx(25, rel=0.2)
-    assert model.rate_one("b", "a", now) == pytest.approx(0 if directed else 25, abs=5)
+    next_day = model.clock + np.linspace(DAY / 100, DAY, 24)
+    assert model.rate_many("a", "b", next_day).mean() == pytest.approx(25, rel=0.2)
+    assert model.rate_many("b", "a", next_day).mean() == pytest.approx(0 if directed else 25, abs=5)
 
 
 def test_a_frozen_classifier_learns_what_came_before_and_nothing_after():

@@ -37,6 +37,7 @@ def dyglib(
 
     `ap` and `auc` are against random negatives; the other metrics name their negatives. Those
     that end in `_by_rate` or `_by_score` use that in place of the one that suits the negatives.
+    A rate is taken as a share of the whole stream's, but in those that end in `_by_raw_rate`.
     """
     training = training_note(frozen, as_published=not model.frozen)
     real = benchmark.pairs[benchmark.rows]
@@ -46,13 +47,17 @@ def dyglib(
 
     pairs = np.stack([real, random, historical.pairs, inductive.pairs])
     scores, rates = np.empty(pairs.shape), np.empty(pairs.shape)
+    paces = np.empty(len(real))
     for time, rows in benchmark.replay(model, frozen, watcher):
         asked = benchmark.ends(pairs[:, rows].ravel())
         scores[:, rows] = model.score_many(*asked, time).reshape(len(pairs), -1)
         rates[:, rows] = model.rate_many(*asked, time).reshape(len(pairs), -1)
+        paces[rows] = model.inspect().messages_per_day(np.array([time]))
 
     known = benchmark.edgebank(pairs, np.arange(len(real)))
-    estimates = {MODEL: _estimates(scores, rates), "edgebank": _estimates(known, known)}
+    # A negative has its positive's time, so how busy the whole stream is then says nothing.
+    shares = np.divide(rates, paces, out=np.zeros(rates.shape), where=paces > 0)
+    estimates = {MODEL: _estimates(scores, shares, rates), "edgebank": _estimates(*[known] * 3)}
     facts = benchmark.facts(frozen) | {
         "historical_fallback_share": historical.fallback_share,
         "inductive_fallback_share": inductive.fallback_share,
@@ -62,8 +67,9 @@ def dyglib(
         f"in batches of {BATCH_SIZE}. {training}",
         f"Random pairs filled in for {historical.fallback_share:.1%} of the historical negatives "
         f"and {inductive.fallback_share:.1%} of the inductive ones, where the pool was too small.",
-        "Random negatives are judged by `score` and the others by `rate`, unless a figure's name "
-        "says otherwise. Published models use one number for all three.",
+        "Random negatives are judged by `score`, and the others by `rate` as a share of the whole "
+        "stream's, unless a figure's name says otherwise. "
+        "Published models use one number for all three.",
     ]
     return Evaluation("dyglib", benchmark.part, estimates, facts, notes)
 
@@ -111,14 +117,16 @@ def _batches(n_rows: int) -> list[slice]:
     return [slice(start, start + BATCH_SIZE) for start in range(0, n_rows, BATCH_SIZE)]
 
 
-def _estimates(scores: Floats, rates: Floats) -> dict[str, Estimate]:
-    """The rows of both are the real pairs, then the random, historical and inductive negatives."""
+def _estimates(scores: Floats, shares: Floats, rates: Floats) -> dict[str, Estimate]:
+    """The rows of each are the real pairs, then the random, historical and inductive negatives."""
     # Random negatives keep the sender, so `score` decides. The others change it: that needs `rate`.
-    usual = {"{}": scores[[0, 1]], "historical_{}": rates[[0, 2]], "inductive_{}": rates[[0, 3]]}
+    usual = {"{}": scores[[0, 1]], "historical_{}": shares[[0, 2]], "inductive_{}": shares[[0, 3]]}
     swapped = {
-        "{}_by_rate": rates[[0, 1]],
+        "{}_by_rate": shares[[0, 1]],
         "historical_{}_by_score": scores[[0, 2]],
         "inductive_{}_by_score": scores[[0, 3]],
+        "historical_{}_by_raw_rate": rates[[0, 2]],
+        "inductive_{}_by_raw_rate": rates[[0, 3]],
     }
     return {
         pattern.format(name): _mean_over_batches(metric, *contest)

@@ -27,6 +27,12 @@ class Clueless:
 
     rate_many = score_many
 
+    def inspect(self):
+        return self
+
+    def messages_per_day(self, times):
+        return 0
+
 
 def hide_from_edgebank(benchmark, share):
     """DyGLib holds out a share of the nodes, whose training messages no ranker sees."""
@@ -98,11 +104,12 @@ def test_scores_are_those_of_a_model_that_knows_only_the_past(tying_stream, froz
         model.freeze()
     model.learn_many(*tying_stream.take(slice(is_training.sum(), benchmark.rows.start)))
 
-    scores, rates, reciprocals = [], [], []
+    scores, rates, shares, reciprocals = [], [], [], []
     for i, (src, dst, time, _) in enumerate(zip(*scored, strict=True)):
         asked = [src, src, historical[0][i]], [dst, random[1][i], historical[1][i]], time
         scores.append(model.score_many(*asked))
         rates.append(model.rate_many(*asked))
+        shares.append(rates[-1] / model.inspect().messages_per_day([time]))
         others = set(tying_stream.dst) - set(
             scored.dst[(scored.src == src) & (scored.time == time)]
         )
@@ -113,11 +120,13 @@ def test_scores_are_those_of_a_model_that_knows_only_the_past(tying_stream, froz
     result = evaluate(tying_stream, protocol="dyglib", frozen=frozen).metrics
     for answers, against_random, against_historical in (
         (scores, "ap", "historical_auc_by_score"),
-        (rates, "ap_by_rate", "historical_auc"),
+        (shares, "ap_by_rate", "historical_auc"),
     ):
         real, of_random, of_historical = np.transpose(answers)
         assert result[against_random] == pytest.approx(metrics.average_precision(real, of_random))
         assert result[against_historical] == pytest.approx(metrics.auc(real, of_historical))
+    raw = metrics.auc(*np.transpose(rates)[[0, 2]])
+    assert result["historical_auc_by_raw_rate"] == pytest.approx(raw)
     result = evaluate(tying_stream, protocol="tgb", frozen=frozen).metrics
     assert result["mrr"] == pytest.approx(np.mean(reciprocals))
 
