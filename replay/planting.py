@@ -1,6 +1,7 @@
 """Attacks of each kind, planted at seeded places in a real stream."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from streamlp.compiled import Array
 MINUTE, DAY = 60.0, 86400.0
 ORDINARY = -1  # in place of an attack's number
 _UNTOUCHED = 0.3  # the share of the stream that comes before any attack
+_TRIES = 100
 _REGULAR, _ONCE_ACTIVE = 30, 10  # messages that an account must have had
 
 
@@ -33,17 +35,21 @@ class Scene:
     def __init__(self, stream: Stream, stop: int, taken: set[int], random: np.random.Generator):
         self.src, self.dst, self.time = (column[:stop] for column in stream)
         self.now, self.taken, self.random = self.time[-1], taken, random
-        self.lately = self.time > min(self.time[-len(stream.time) // 8], self.now - 30 * DAY)
+        # Both an eighth of the messages and a month, or in a short stream a third of its time.
+        month = min(30 * DAY, (stream.time[-1] - stream.time[0]) / 3)
+        since = min(self.time[-len(stream.time) // 8], self.now - month)
+        self.lately = slice(self.time.searchsorted(since), None)
 
     def account(self, ends: Array, least: int, is_dormant: bool = False) -> int:
         """One that has been at this end of so many messages, and of none or some lately."""
-        ids, counts = np.unique(ends, return_counts=True)
-        fits = (counts >= least) & (np.isin(ids, ends[self.lately]) != is_dormant)
-        return self.random.choice(np.setdiff1d(ids[fits], list(self.taken)))
+        counts = np.bincount(ends)
+        is_active = np.bincount(ends[self.lately], minlength=len(counts)) > 0
+        fits = np.flatnonzero((counts >= least) & (is_active != is_dormant))
+        return self.random.choice(np.setdiff1d(fits, list(self.taken)))
 
     def contacts(self, accounts: Array | int) -> Array:
         both = self.dst[np.isin(self.src, accounts)], self.src[np.isin(self.dst, accounts)]
-        return np.union1d(np.concatenate(both), accounts)
+        return _ids(np.r_[*both, accounts])
 
     def as_usual(self, sender: int, size: int) -> Array:
         """Destinations drawn from the sender's own past messages."""
@@ -54,6 +60,10 @@ class Scene:
         return Stream(src, dst, self.now + 1 + np.sort(self.random.random(len(src))) * seconds // 1)
 
 
+def _ids(ends: Array) -> Array:
+    return np.flatnonzero(np.bincount(ends))
+
+
 def burst(scene: Scene, size: float, pace: float) -> tuple[int, Stream]:
     sender = scene.account(scene.src, _REGULAR)
     usual = scene.as_usual(sender, round(200 * size))
@@ -62,13 +72,13 @@ def burst(scene: Scene, size: float, pace: float) -> tuple[int, Stream]:
 
 def fan_out(scene: Scene, size: float, pace: float) -> tuple[int, Stream]:
     sender = scene.account(scene.src, _REGULAR)
-    strangers = scene.random.permutation(np.setdiff1d(scene.dst, scene.contacts(sender)))
+    strangers = scene.random.permutation(np.setdiff1d(_ids(scene.dst), scene.contacts(sender)))
     return sender, scene.messages(sender, strangers[: round(40 * size)], 2 * MINUTE * pace)
 
 
 def flood(scene: Scene, size: float, pace: float) -> tuple[int, Stream]:
     victim = scene.account(scene.dst, _REGULAR)
-    senders = scene.random.choice(np.setdiff1d(scene.src, victim), round(200 * size))
+    senders = scene.random.choice(np.setdiff1d(_ids(scene.src), victim), round(200 * size))
     return victim, scene.messages(senders, victim, 10 * MINUTE * pace)
 
 
@@ -82,7 +92,7 @@ def unlikely_destination(scene: Scene, size: float, pace: float) -> tuple[int, S
     """To the known id that has the fewest contacts in common with the sender."""
     sender = scene.account(scene.src, _REGULAR)
     near = scene.contacts(sender)
-    strangers = scene.random.permutation(np.setdiff1d(scene.dst, near))
+    strangers = scene.random.permutation(np.setdiff1d(_ids(scene.dst), near))
     ties = np.r_[scene.dst[np.isin(scene.src, near)], scene.src[np.isin(scene.dst, near)]]
     stranger = strangers[np.bincount(ties, minlength=strangers.max() + 1)[strangers].argmin()]
     return sender, scene.messages(sender, np.array([stranger]), 0)
@@ -107,14 +117,13 @@ def plant(
     random, attacks = np.random.default_rng(seed), []
     real = Stream(*(column[stream.src != stream.dst] for column in stream))
     for kind in list(KINDS) * each:
-        while True:
-            stop = int(len(real.time) * random.uniform(_UNTOUCHED, 1))
-            scene = Scene(real, stop, {attack.account for attack in attacks}, random)
-            try:
+        for share in random.uniform(_UNTOUCHED, 1, _TRIES):
+            scene = Scene(real, int(len(real.time) * share), {a.account for a in attacks}, random)
+            with suppress(ValueError):  # no account fits at that moment
                 attacks.append(Attack(kind, *KINDS[kind](scene, size, pace)))
                 break
-            except ValueError:  # no account fits yet
-                continue
+        else:
+            raise ValueError(f"the stream has too few accounts that suit a {kind} attack")
     parts = [stream, *(attack.messages for attack in attacks)]
     labels = np.repeat(np.arange(ORDINARY, len(attacks)), [len(part.time) for part in parts])
     planted = Stream(*map(np.concatenate, zip(*parts, strict=True)))

@@ -71,7 +71,7 @@ def _read_volumes(graph: Graph, message: Record, is_new_today: bool, reading: Re
     flood = _ratio(received.all, slack(norms, volumes.RECEIVED))
     senders = _ratio(received.fresh, slack(norms, volumes.SENDERS))
     effort = min(sender.effort, 8 * sent.all.fast.count)
-    waking = volumes.waking_ratio(sender, effort, slack(norms, volumes.AFTER_SILENCE))
+    waking = volumes.waking_ratio(norms, sender, effort)
     if waking > 2:  # people do come back from a holiday and write a lot
         waking = 2 * (waking / 2) ** 0.6
 

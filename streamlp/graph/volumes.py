@@ -13,17 +13,20 @@ from streamlp.stream.times import DAY
 FAST, SLOW = 600.0, DAY  # half-lives, in seconds
 
 # An account is at its *limit* when its count is its usual peak plus some slack. One slack for each
-# kind of count is fitted to the stream, from these least values up to three times as much.
+# kind of count is fitted to the stream, so that accounts pass their limit on few of their days.
 SENT, NEW_CONTACTS, RECEIVED, SENDERS, AFTER_SILENCE = range(5)
 _LEAST_SLACKS = np.array([8, 3, 8, 4, 3], np.float32)
 _SLOW_SLACK = 8  # times the fast one's
-_DAYS_OVER = np.array([0.002, 0.002, 0.002, 0.002, 0.004])  # the share of accounts' days aimed at
-_SLACK_STEP, _MOST_STRETCH = 0.07, 2.0
+_FEW_DAYS = np.array([0.002, 0.002, 0.002, 0.002, 0.004])
+# Attacks alone can be on that many days. To stretch a slack further, high counts must be common.
+_WIDE_STRETCH, _MANY_DAYS = 2.0, 0.1
+_SLACK_STEP = 0.07
 _FIRST_DAYS = 4000  # of accounts, in which the steps are larger
 
 # A day can raise a limit only so far, so that an attack barely teaches what is usual.
 _GROWTH, _KEPT = 1.5, 0.95
-_LEAST_SILENCE = 14 * DAY
+_LEAST_SILENCE = 14 * DAY  # or in a young stream a quarter of its life, but at least:
+_LEAST_EARLY_SILENCE = 5 * DAY
 _LONGEST_RUN = 3600.0  # of ordinary messages
 
 WINDOW = record(count="f4", peak="f4", usual="f4")  # decayed; its highest today; and on other days
@@ -35,6 +38,7 @@ TALLY = record(
     earlier="f4",  # before today, with a day of attack cut down to an ordinary one
     fast=WINDOW,
     slow=WINDOW,
+    has_passed="?",  # its limit, today
 )
 # A day lasts 24 hours from its first message.
 SIDE = record(
@@ -81,16 +85,18 @@ def slow_ratio(tally: Record, slack: float) -> np.float32:
 
 
 @inline
-def waking_ratio(account: Record, effort: float, slack: float) -> float:
+def waking_ratio(norms: Record, account: Record, effort: float) -> float:
     """Grows with today's messages, and with how far the silence before them broke a habit."""
-    if account.silence < _LEAST_SILENCE:
+    least = min(max(norms.active / 4, _LEAST_EARLY_SILENCE), _LEAST_SILENCE)
+    if account.silence < least:
         return 0.0
     sent = account.sent.all
-    ordinary = 0.35 * account.longest_silence + _LEAST_SILENCE * (1 + 8 / max(sent.earlier, 1))
+    ordinary = 0.35 * account.longest_silence + least * (1 + 8 / max(sent.earlier, 1))
     dormancy = account.silence / ordinary
     # What was usual still is, if the account has come back from such silences before.
     habit = 0.1 / dormancy**2 + 0.6 * min(account.longest_silence / account.silence, 1.0) ** 2
-    return effort * min(np.sqrt(dormancy), 2.5) / (slack + habit * sent.slow.usual)
+    limit = slack(norms, AFTER_SILENCE) + habit * sent.slow.usual
+    return effort * min(np.sqrt(dormancy), 2.5) / limit
 
 
 @inline
@@ -115,12 +121,12 @@ def count_message(
     effort = np.float32(1) / np.sqrt(np.float32(max(sent.width, 1)))
     sender.effort += effort
     sender.active_at = norms.active
-    _add(sent.all, message.time, effort, slack(norms, SENT))
-    _add(received.all, message.time, np.float32(1), slack(norms, RECEIVED))
+    _add(norms, SENT, sent.all, message.time, effort)
+    _add(norms, RECEIVED, received.all, message.time, np.float32(1))
     if is_new_link and is_first:
-        _add(sent.fresh, message.time, new_contact_weight(sent), slack(norms, NEW_CONTACTS))
+        _add(norms, NEW_CONTACTS, sent.fresh, message.time, new_contact_weight(sent))
     if is_new_today and is_first:
-        _add(received.fresh, message.time, np.float32(1), slack(norms, SENDERS))
+        _add(norms, SENDERS, received.fresh, message.time, np.float32(1))
     return is_first
 
 
@@ -139,8 +145,7 @@ def _is_another_day(side: Record, time: float) -> bool:
 def _wake(norms: Record, account: Record, time: float) -> None:
     sent = account.sent
     if sent.all.today:
-        was_over = waking_ratio(account, account.effort, slack(norms, AFTER_SILENCE)) > 1
-        _fit_slack(norms, AFTER_SILENCE, was_over)
+        _fit_slack(norms, AFTER_SILENCE, 1, int(waking_ratio(norms, account, account.effort) > 1))
     if sent.all.today or sent.all.earlier:
         account.longest_silence = max(account.longest_silence * _KEPT, account.silence)
         account.silence = norms.active - account.active_at
@@ -154,10 +159,10 @@ def _begin_day(norms: Record, side: Record, time: float, of_all: int, of_fresh: 
     for tally, kind in ((side.all, of_all), (side.fresh, of_fresh)):
         if tally.today:
             fast_slack = slack(norms, kind)
-            _fit_slack(norms, kind, tally.fast.peak > tally.fast.usual + fast_slack)
+            _fit_slack(norms, kind, 1, 0)
             _learn_usual(tally.fast, fast_slack)
             tally.earlier += tally.today * _learn_usual(tally.slow, _SLOW_SLACK * fast_slack)
-        tally.yesterday, tally.today = tally.today * follows, 0
+        tally.yesterday, tally.today, tally.has_passed = tally.today * follows, 0, False
     side.day_before, side.day = side.day if follows else time, time
 
 
@@ -171,12 +176,13 @@ def _learn_usual(window: Record, slack: float) -> float:
 
 
 @inline
-def _fit_slack(norms: Record, kind: int, was_over: bool) -> None:
-    """By whole days of accounts, so that an attack of any size counts once."""
+def _fit_slack(norms: Record, kind: int, days: int, passes: int) -> None:
+    """Count a day of an account, or that it passed its limit. An attack of any size counts once."""
+    stretch = norms.stretches[kind]
+    aim = _FEW_DAYS[kind] if stretch < _WIDE_STRETCH else _MANY_DAYS
     step = _SLACK_STEP * max(1.0, _FIRST_DAYS / (norms.days[kind] + _FIRST_DAYS / 4))
-    norms.days[kind] += 1
-    factor = 1 + step * (was_over - _DAYS_OVER[kind])
-    norms.stretches[kind] = min(max((1 + norms.stretches[kind]) * factor - 1, 0), _MOST_STRETCH)
+    norms.stretches[kind] = max((1 + stretch) * (1 + step * (passes - aim * days)) - 1, 0)
+    norms.days[kind] += days
 
 
 @inline
@@ -198,8 +204,9 @@ def _faded(count: np.float32) -> np.float32:
 
 
 @inline
-def _add(tally: Record, time: float, weight: np.float32, slack: float) -> None:
-    is_stale = time - tally.began > _LONGEST_RUN and fast_ratio(tally, slack) < 0.5
+def _add(norms: Record, kind: int, tally: Record, time: float, weight: np.float32) -> None:
+    room = slack(norms, kind)
+    is_stale = time - tally.began > _LONGEST_RUN and fast_ratio(tally, room) < 0.5
     if is_stale or tally.fast.count < 0.3 or time < tally.began:
         tally.began, tally.run = time, 0
     tally.run += 1
@@ -207,19 +214,23 @@ def _add(tally: Record, time: float, weight: np.float32, slack: float) -> None:
     for window in (tally.fast, tally.slow):
         window.count += weight
         window.peak = max(window.peak, window.count)
+    if not tally.has_passed and max(fast_ratio(tally, room), slow_ratio(tally, room)) > 1:
+        tally.has_passed = True
+        _fit_slack(norms, kind, 0, 1)
 
 
 def estimate(norms: Array, accounts: Array, nodes: Array, now: float) -> None:
     """What is usual, roughly, from the totals of a graph that has no such counts."""
-    known = nodes["key"] != 0
-    if not known.any():
+    born = nodes["born"][nodes["key"] != 0]
+    if not len(born):
         return
-    norms["time"], days = now, np.maximum((now - nodes["born"]) / DAY, 1)
-    for name, least in (("sent", (SENT, NEW_CONTACTS)), ("received", (RECEIVED, SENDERS))):
+    norms["time"], norms["active"] = now, now - born.min()
+    days = np.maximum((now - nodes["born"]) / DAY, 1)
+    for name in ("sent", "received"):
         side, count = accounts[name], nodes[name]["count"]
         side["last"] = np.where(count > 0, nodes[name]["last"], 0)
-        totals = {"all": count, "fresh": np.minimum(count, nodes["degree"])}
-        for (tally, total), kind in zip(totals.items(), least, strict=True):
-            side[tally]["earlier"], side[tally]["slow"]["usual"] = total, 3 * total / days
-            side[tally]["fast"]["usual"] = np.minimum(total / days, total / _LEAST_SLACKS[kind])
-    accounts["active_at"] = accounts["sent"]["last"] - now
+        for tally, total in (("all", count), ("fresh", np.minimum(count, nodes["degree"]))):
+            side[tally]["earlier"] = total
+            side[tally]["fast"]["usual"] = total / days / 2
+            side[tally]["slow"]["usual"] = 3 * total / days
+    accounts["active_at"] = accounts["sent"]["last"] - born.min()

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -93,6 +94,26 @@ def test_predictions_are_each_messages_prior_score(replay, log):
     assert result["metrics"] == replay(log)["metrics"]
 
 
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.parquet"])
+def test_incidents_are_those_of_the_predictions(replay, name):
+    messages = MESSAGES._replace(src=MESSAGES.src.astype(object), dst=MESSAGES.dst.copy())
+    messages.src[700:], messages.dst[700:] = "=cmd", 1
+    messages = messages._replace(time=np.r_[MESSAGES.time[:700], [MESSAGES.time[700]] * 200])
+    result = replay(write_log("a.csv", messages), "--incidents", name, "--predictions", "p.parquet")
+    read = {"csv": pd.read_csv, "jsonl": partial(pd.read_json, lines=True)}
+    incidents = read.get(name[4:], pd.read_parquet)(name)
+    alerts = pd.read_parquet("p.parquet").query("alert")
+    assert incidents["account"][0] == ("'=cmd" if name == "out.csv" else "=cmd")
+    assert incidents["reason"][0] == alerts["reason"][alerts["anomaly"].idxmax()]
+    assert dict(incidents[["incident", "alerts"]].values) == dict(alerts["incident"].value_counts())
+    assert (len(incidents), len(alerts)) == (result["incidents"], result["alerts"])
+
+
+def test_incidents_that_retention_has_dropped_are_counted(streamlp, log):
+    _, _, err = streamlp("replay", log, "--incidents=i.csv", "--alerts=0.1", "--retention=3d")
+    assert "older incidents, past the retention" in err
+
+
 def test_resuming_within_a_timestamp_gives_the_predictions_of_never_stopping(replay):
     messages = MESSAGES._replace(time=MESSAGES.time // 7200 * 7200)
     cut = 500 + np.flatnonzero(messages.time[500:] == messages.time[499:-1])[0]
@@ -130,6 +151,8 @@ def test_a_log_that_overlaps_the_snapshot_needs_a_choice(streamlp, replay, log):
         ("--save x --report x", "would overwrite the file of --save"),
         ("--resume x --report x", "would overwrite the snapshot"),
         ("--resume missing", "missing"),
+        ("--incidents x.txt", "cannot tell the format"),
+        ("--incidents x.csv --predictions x.csv", "would overwrite the file of --predictions"),
         ("--alerts 5", "between 0 and 1"),
         ("--budget 0", "positive"),
         ("--budget 5 --protocol tgb", "is for --protocol next"),
