@@ -2,7 +2,8 @@
 
 import copy
 import math
-from typing import Self
+from bisect import bisect_left
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,6 +39,12 @@ class Detector:
     def incidents(self) -> Array:
         """In the order in which they began."""
         return self._incidents[: self._state["held"][0]]
+
+    def numbered(self, numbers: Any) -> Array:
+        """Those that are still held, found in time that does not grow with the others."""
+        held, wanted = self.incidents["number"], np.unique(numbers).tolist()
+        places = [(bisect_left(held, number), number) for number in wanted]
+        return self.incidents[[i for i, number in places if i < len(held) and held[i] == number]]
 
     def verdicts(
         self, graph: Graph, messages: Array, readings: Array, scores: Array, n_before: int

@@ -64,7 +64,7 @@ class Watching(Learner):
             raise ValueError(f"k must be a whole number from 0, not {k!r}")
         found = self._detector.incidents
         if numbers is not None:
-            found = found[np.isin(found["number"], numbers)]
+            found = self._detector.numbered(numbers)
         if since is not None:
             found = found[found["end"] >= seconds(since)]
         if account is not None:
