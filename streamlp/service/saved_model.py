@@ -1,8 +1,10 @@
 """The service's API and live page over a snapshot, with no log and no broker."""
 
+import re
 from functools import partial
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 from streamlp.io.writing import check_writable
 from streamlp.model.ids import Side
@@ -26,18 +28,34 @@ class SavedModel(OneGraph):
         graph.check_side(side)
         try:
             with self._rewriting:
-                was_in_file = self._forget_in_file(id, side)
+                notes = read_notes(self._file)
+                was_in_file = self._forget_in_file(id, side, notes)
         except (OSError, ValueError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise NotReady(
                 f"nothing is forgotten: {self._file.name} cannot be rewritten ({cause})"
             ) from error
-        return graph.forget(id, side) or was_in_file
+        was_there = graph.forget(id, side) or was_in_file
+        if _mention(notes, id):
+            raise ValueError(
+                f"the id is gone from the model in {self._file.name}, but the file's notes mention "
+                "it: load the model in Python, and save it with other notes"
+            )
+        return was_there
 
-    def _forget_in_file(self, id: str, side: Side | None) -> bool:
-        # Not from the model on show: its last timestamp is closed, and the file may be newer.
-        model, notes = self._load(), read_notes(self._file)
+    def _forget_in_file(self, id: str, side: Side | None, notes: dict[str, Any]) -> bool:
+        model = self._load()  # the one on show has its last timestamp closed, and may be older
         if was_there := model.forget(id, side):
             check_writable(self._file)
             model.save(self._file, notes)
         return was_there
+
+
+def _mention(notes: Any, id: str) -> bool:
+    """Whether any text in this JSON has the id as a word of its own."""
+    if isinstance(notes, dict):
+        notes = [*notes, *notes.values()]
+    if isinstance(notes, list):
+        return any(_mention(note, id) for note in notes)
+    word = rf"(?<!\w){re.escape(id)}(?!\w)"
+    return isinstance(notes, str) and bool(re.search(word, notes, re.IGNORECASE))

@@ -59,6 +59,15 @@ def test_a_forget_keeps_what_was_saved_over_the_file_meanwhile(model, file):
     assert files_with("late secret", file.parent) == []
 
 
+def test_an_id_that_the_notes_mention_is_not_said_to_be_gone(model, file):
+    model.save(file, notes := {"checked": [{"by": "Ana (in May)"}], "boring": True})
+    explored = SavedModel(file)
+    assert explored.forget("", "bo", None)
+    with pytest.raises(ValueError, match="notes mention it"):
+        explored.forget("", "ana", None)
+    assert (LinkPredictor.load(file).knows("ana"), read_notes(file)) == (False, notes)
+
+
 def test_an_id_stays_on_show_if_the_file_cannot_be_written(file, monkeypatch):
     def full_disk(_):
         raise OSError(28, "No space left on device")

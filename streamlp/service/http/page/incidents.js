@@ -1,6 +1,6 @@
 // The ranked incidents of a graph or of one id, and single alerts.
 
-import { partnerLink, personLink } from "./address.js";
+import { personLink } from "./address.js";
 import { ask } from "./api.js";
 import { $, card, element } from "./dom.js";
 import { Feed } from "./feed.js";
@@ -10,6 +10,7 @@ export const MOST_INCIDENTS = 100;
 const SHOWN = 8; // before the reader asks for more
 const SHOWN_OF_ONE = 3;
 const ABOUT_A_PARTNER = ["unlikely destination", "flood"];
+const MEANING = "An incident is one id’s alerts in one episode. Odd does not mean wrong.";
 const NONE_SAVED =
   "A saved model has incidents only if it was watched, as by replay --alerts 0.01.";
 
@@ -23,7 +24,7 @@ function load({ graph }, signal, status) {
 
 function draw(found, { kind, graph }) {
   const item = (one) => incidentItem(one, found, personLink(one.account, one.side, found));
-  if (found.incidents.length) return folded(found.incidents.map(item), SHOWN);
+  if (found.incidents.length) return [...folded(found.incidents.map(item), SHOWN), note(MEANING)];
   if (graph.alerts) return [element("p.empty", "None in this period.")];
   return [element("p.empty", kind === "snapshot" ? NONE_SAVED : "None so far.")];
 }
@@ -46,16 +47,13 @@ export function alertsCard(alerts, about) {
 function incidentItem({ side, cause, reason, anomaly, alerts, start, end, partner }, about, who) {
   const lasting = end > start ? ` over ${duration(end - start)}` : "";
   const facts = note(`${moment(start)} · ${counted(alerts, "alert")}${lasting}`);
-  const other = partner !== null &&
-    ABOUT_A_PARTNER.includes(cause) && [
-      note(side === "dst" ? "· from" : "· to"),
-      partnerLink(partner, { side, bipartite: about.bipartite }),
-    ];
+  const isAboutPartner = partner !== null && side === "src" && ABOUT_A_PARTNER.includes(cause);
+  const other = isAboutPartner ? [note("· to"), personLink(partner, "dst", about)] : [];
   const oddness = element("span.number.note", "anomaly ", element("strong", anomaly.toFixed(1)));
   const why = element("p", element("span.cause", capitalised(cause)), " ", capitalised(reason));
   if (who) why.classList.add("wide");
   const head = who ? [who, oddness, why] : [why, oddness];
-  return element("li", ...head, element("p.pair.wide.details", facts, ...(other || [])));
+  return element("li", ...head, element("p.pair.wide.details", facts, ...other));
 }
 
 function folded(items, shown) {
