@@ -245,6 +245,7 @@ def test_how_long_ids_and_a_stream_s_times_are_told(reader, site, graph):
     site.backend.source = site.backend.source._replace(calendar=Calendar("dates", BERLIN))
     expect(reader.open(site.url).locator("#clock")).to_contain_text("Europe/Berlin")
     assert call("words", "moment", 1700003000) == "15 Nov 2023, 00:03"
+    assert call("words", "hoursAhead", 1700003000) == 1
     text = "ana@x.org wrote to bo@x.org (not ana@y.org) and a\u202eb"
     assert call("names", "abridged", text, ["bo@x.org", "a\u202eb"]) == (
         "ana@x.org wrote to bo (not ana@y.org) and \u2068a\u202eb\u2069"

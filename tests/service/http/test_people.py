@@ -2,6 +2,7 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 from itertools import combinations
 
 import numpy as np
@@ -66,6 +67,14 @@ def test_a_person_s_contacts_habits_and_picture_are_those_of_the_messages(stream
     assert predicted == {one["id"] for one in person["likely_next"] + person["likely_new"]}
     assert not {one["id"] for one in person["likely_new"]} & {id for id, _ in contacts}
     assert len({(dot["x"], dot["y"]) for dot in person["picture"]["dots"]}) == len(dots)
+
+
+def test_habits_tell_the_hours_and_weekdays_of_someone_s_messages():
+    model, tuesday = LinkPredictor(), datetime(2024, 1, 2, 9, 30)
+    model.learn_many("ana", "bo", [tuesday + timedelta(weeks=week) for week in range(6)])
+    habits = client_of(graph_of(model=model)).get("/person?id=ana").json()["habits"]
+    assert np.flatnonzero(habits["by_hour"]).tolist() == [9]
+    assert np.flatnonzero(habits["by_weekday"]).tolist() == [tuesday.weekday()]
 
 
 def test_a_destination_s_likely_senders_are_ranked_by_their_rate():

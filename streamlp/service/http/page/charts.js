@@ -18,12 +18,12 @@ export function lineChart(lines, { places, ends, leastTop, label }, description)
   return described(element("div.chart", levels, plot, labels("div.axis", ends)), description);
 }
 
-/** `ticks` are spread evenly from edge to edge. */
+/** `ticks` stand under the bars if there is one for each, and else spread from edge to edge. */
 export function barChart(values, ticks, description) {
   const top = Math.max(...values) || 1;
   const bars = values.map((value) => styled(element("span"), { "--share": value / top }));
-  const chart = element("div", element("div.bars", ...bars), labels("div.axis", ticks));
-  return described(chart, description);
+  const axis = labels(ticks.length === values.length ? "div.axis.centred" : "div.axis", ticks);
+  return described(element("div", element("div.bars", ...bars), axis), description);
 }
 
 export function meter(share) {

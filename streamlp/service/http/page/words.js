@@ -64,6 +64,14 @@ export function useCalendar(chosen) {
 }
 
 export const isInYears = () => calendar.kind === "years";
+export const isDated = () => calendar.kind === "dates";
+
+/** Of the stream's time zone, over UTC, in whole hours from 0 to 23. */
+export function hoursAhead(time) {
+  const [date, timeZone] = [new Date(1000 * (time - (time % 3600))), calendar.zone];
+  const hour = Number(date.toLocaleTimeString("en-GB", { hour: "numeric", timeZone }));
+  return (hour - date.getUTCHours() + 24) % 24 || 0;
+}
 
 export function moment(time) {
   const date = new Date(1000 * time);
