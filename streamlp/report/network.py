@@ -61,18 +61,17 @@ class Network(NamedTuple):
 def network_of(run: Run) -> Network | None:
     """None if there is no link to draw."""
     src, dst, times = (column[: run.n_learned] for column in run.log.numbered())
-    # In a bipartite graph, a destination is another node than the sender with its id.
-    offset = int(src.max()) + 1 if run.model.bipartite else 0
-    links, arrivals = _links_and_arrivals(src, dst, offset)
+    bipartite = run.model.bipartite
+    links, arrivals, roles = _links_and_arrivals(src, dst, bipartite)
     if not len(links.ends):
         return None
-    degrees = np.bincount(links.ends.ravel())
-    drawn = _backbone(links, _best_connected(degrees, offset))
+    degrees = np.bincount(links.ends.ravel(), minlength=len(arrivals))
+    drawn = _backbone(links, _best_connected(degrees, roles * bipartite))
     groups = nx.community.greedy_modularity_communities(drawn, resolution=0.5)
     places = _layout(drawn, groups)
     colours = {node: c for group, c in zip(groups, GROUP_COLOURS, strict=False) for node in group}
-    if offset:
-        colours = {node: GROUP_COLOURS[node >= offset] for node in drawn}
+    if bipartite:
+        colours = {node: GROUP_COLOURS[roles[node]] for node in drawn}
 
     def stage(n_rows: int) -> Stage:
         so_far = np.bincount(links.ends[links.first_rows < n_rows].ravel(), minlength=len(degrees))
@@ -101,29 +100,35 @@ def network_of(run: Run) -> Network | None:
 
 
 def _links_and_arrivals(
-    src: NDArray[Any], dst: NDArray[Any], offset: int
-) -> tuple[Links, Integers]:
-    """The links, and the row at which each node first appears. Memory grows with those alone."""
+    src: NDArray[Any], dst: NDArray[Any], bipartite: bool
+) -> tuple[Links, Integers, Integers]:
+    """The links, and each node's first row and its end of that row. Memory grows with those alone.
+
+    Both are numbered in order of arrival, so that one log always gives one picture.
+    """
+    n_ids = int(max(src.max(), dst.max())) + 1
+    first_seen = np.full(2 * n_ids, 2 * len(src))  # as 2 * row + end
     codes, first_rows, messages = np.empty((3, 0), np.int64)
     for start in range(0, len(src), _ROWS_AT_ONCE):
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(src)))
-        low, high = np.sort([src[rows], dst[rows].astype(np.int64) + offset], axis=0)
+        # In a bipartite graph, a destination is another node than the sender with its id.
+        ends = np.column_stack([src[rows], dst[rows].astype(np.int64) + n_ids * bipartite])
+        np.minimum.at(first_seen, ends, 2 * rows[:, None] + [0, 1])
+        low, high = np.sort(ends).T
         codes, firsts, places = np.unique(np.append(codes, low << 32 | high), True, True)
         first_rows = np.append(first_rows, rows)[firsts]
         messages = np.bincount(places, np.append(messages, np.ones(len(rows)))).astype(np.int64)
-    ends = np.column_stack(np.divmod(codes, 2**32))
-    arrivals = np.full(ends.max() + 1, len(src))
-    np.minimum.at(arrivals, ends, first_rows[:, None])
-    is_link = ends[:, 0] != ends[:, 1]
-    links = Links(ends[is_link], first_rows[is_link], messages[is_link])
-    return links, arrivals[arrivals < len(src)]
+    arrivals = np.sort(first_seen[first_seen < 2 * len(src)])
+    ends = np.sort(arrivals.searchsorted(first_seen[np.column_stack(np.divmod(codes, 2**32))]))
+    order = np.argsort(first_rows)
+    order = order[ends[order, 0] != ends[order, 1]]
+    return Links(ends[order], first_rows[order], messages[order]), arrivals // 2, arrivals % 2
 
 
-def _best_connected(degrees: Integers, offset: int) -> Integers:
+def _best_connected(degrees: Integers, sides: Integers) -> Integers:
     """In a bipartite graph, as many of one side as of the other."""
-    sides = np.split(np.arange(len(degrees)), [offset] if offset else [])
-    ranked = (side[np.argsort(-degrees[side], kind="stable")] for side in sides)
-    return np.concatenate([side[: MOST_DOTS // len(sides)] for side in ranked])
+    ranked, names = np.argsort(-degrees, kind="stable"), np.unique(sides)
+    return np.concatenate([ranked[sides[ranked] == s][: MOST_DOTS // len(names)] for s in names])
 
 
 def _backbone(links: Links, nodes: Integers) -> nx.Graph:

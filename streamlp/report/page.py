@@ -13,9 +13,9 @@ from streamlp.utils.formatting import counted, figure, percent, printable, share
 
 
 @cache
-def stylesheet(name: str = "style.css") -> Markup:
-    """By default the CSS of every page."""
-    return Markup(resources.files(__package__).joinpath(name).read_text("utf-8"))
+def stylesheet() -> Markup:
+    """The CSS of every page."""
+    return Markup(resources.files(__package__).joinpath("style.css").read_text("utf-8"))
 
 
 _ENVIRONMENT = Environment(

@@ -37,6 +37,16 @@ _TOPICS = {
     "three_steps": "The circles they move in",
     "copied": "Group messages that both received",
     "like_contacts": "The sender's taste in contacts",
+    "is_newcomer": "Whether they are new to the log",
+    "is_self": "Whether they are the sender",
+    **dict.fromkeys(("newcomer_share", "stream_gap", "pool_size"), "The state of the whole stream"),
+    **dict.fromkeys(
+        (
+            *("sender_age", "sender_degree", "sender_medium", "sender_novelty", "sender_repeats"),
+            *("sender_replies", "sender_strays", "sender_sent_age", "sender_received_age"),
+        ),
+        "The sender's own habits",
+    ),
 }
 
 
@@ -77,6 +87,7 @@ def replay_page(run: Run) -> str:
 def _importance(run: Run) -> Markup:
     shares: Counter[str] = Counter()
     for feature, share in run.model.feature_importance().items():
-        shares.update({topic_of(feature): share})
-    bars = [Bar(_TOPICS.get(name, name), share) for name, share in shares.most_common(MOST_TOPICS)]
+        topic = topic_of(feature)
+        shares.update({_TOPICS.get(topic, topic): share})
+    bars = [Bar(*topic) for topic in shares.most_common(MOST_TOPICS)]
     return bar_chart(bars, text=formatting.percent)

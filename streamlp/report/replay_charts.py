@@ -115,7 +115,7 @@ def _learning_curve(run: Run) -> Markup:
 
 def _over_the_stream(run: Run, lines: list[Line], y: Axis, marks: Sequence[Mark] = ()) -> Markup:
     part = Span(run.evaluation.facts["scored_from"], run.n_learned)
-    x = Axis(f"Messages so far; the {run.evaluation.part} part is shaded", 0, run.n_learned)
+    x = Axis("Messages so far; the scored part is shaded", 0, run.n_learned)
     return line_chart(lines, x, y, marks=marks, spans=[part], height=230 - 20 * len(marks))
 
 

@@ -103,15 +103,6 @@ class Calendar(NamedTuple):
         return f"day {days:,.0f}{(_1970 + timedelta(seconds=rest)).strftime(clock)}"
 
 
-def moment(time: float, first: float, last: float) -> str:
-    """One time of a stream that runs from `first` to `last`. A log has a better `calendar`.
-
-    >>> moment(1.7e9, 0, 1.8e9), moment(1234.5, 0, 3000)
-    ('2023-11-14 22:13 UTC', '1,234.5 s')
-    """
-    return Calendar.of((first + last) / 2).moment(time)
-
-
 def printable(text: object) -> str:
     r"""The text with its control characters spelled out, so that it cannot steer a terminal.
 

@@ -47,5 +47,10 @@ def test_any_shape_gives_a_small_picture_inside_its_frame(pairs):
     assert all(0 < place < 100 for dot in last.dots for place in (dot.x, dot.y))
 
 
+def test_the_picture_does_not_depend_on_the_ids():
+    pairs = np.random.default_rng(0).integers(30, size=(200, 2))
+    assert drawn(pairs.tolist()).stages == drawn((900 - 7 * pairs).tolist()).stages
+
+
 def test_messages_to_oneself_make_no_network():
     assert drawn([("a", "a"), ("b", "b")]) is None
