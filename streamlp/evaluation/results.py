@@ -43,7 +43,7 @@ def title(name: str) -> str:
     """
     metric, _, answer = name.partition("_by_")
     if answer:
-        return f"{title(metric)}, by {answer}"
+        return f"{title(metric)}, by {answer.replace('_', ' ')}"
     return _TITLES.get(name, name.replace("_at_", "@").replace("_", " ").capitalize())
 
 
