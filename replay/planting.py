@@ -78,7 +78,9 @@ def fan_out(scene: Scene, size: float, pace: float) -> tuple[int, Stream]:
 
 def flood(scene: Scene, size: float, pace: float) -> tuple[int, Stream]:
     victim = scene.account(scene.dst, _REGULAR)
-    senders = scene.random.choice(np.setdiff1d(_ids(scene.src), victim), round(200 * size))
+    senders = scene.random.choice(
+        np.setdiff1d(_ids(scene.src), [victim, *scene.taken]), round(200 * size)
+    )
     return victim, scene.messages(senders, victim, 10 * MINUTE * pace)
 
 
@@ -116,7 +118,8 @@ def plant(
     """
     random, attacks = np.random.default_rng(seed), []
     real = Stream(*(column[stream.src != stream.dst] for column in stream))
-    for kind in list(KINDS) * each:
+    # Floods come last, so that their senders include no account that is to be dormant.
+    for kind in sorted(list(KINDS) * each, key="flood".__eq__):
         for share in random.uniform(_UNTOUCHED, 1, _TRIES):
             scene = Scene(real, int(len(real.time) * share), {a.account for a in attacks}, random)
             with suppress(ValueError):  # no account fits at that moment

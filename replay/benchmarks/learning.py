@@ -26,6 +26,9 @@ def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Re
     def process_many() -> None:
         model.clone().process_many(*messages)
 
+    def watch_many() -> None:
+        model.clone().watch_many(*messages)
+
     def process_one() -> None:
         fresh = model.clone()
         for src, dst, time in rows:
@@ -42,8 +45,14 @@ def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Re
         fresh.learn_many(*messages)
         fresh.close_timestamp()
 
+    watching, scoring = (len(rows) / best_seconds(work) for work in (watch_many, process_many))
+    yield Result(
+        f"process_many (predicts and learns): {name}", scoring, "messages/s", _PEER, theirs
+    )
+    yield Result(
+        f"watch_many (and alerts): {name}", watching, "messages/s", "process_many", scoring
+    )
     for work, does, repeats in (
-        (process_many, "predicts and learns", 3),
         *[(process_one, "predicts and learns", 1)] * (name == "CollegeMsg"),
         (learn_many, "only learns", 5),
         (learn_one, "only learns", 5),

@@ -92,7 +92,7 @@ def waking_ratio(norms: Record, account: Record, effort: float) -> float:
         return 0.0
     sent = account.sent.all
     ordinary = 0.35 * account.longest_silence + least * (1 + 8 / max(sent.earlier, 1))
-    dormancy = account.silence / ordinary
+    dormancy = max(account.silence / ordinary, 0.75)
     # What was usual still is, if the account has come back from such silences before.
     habit = 0.1 / dormancy**2 + 0.6 * min(account.longest_silence / account.silence, 1.0) ** 2
     limit = slack(norms, AFTER_SILENCE) + habit * sent.slow.usual
