@@ -7,14 +7,15 @@ that trains on them all learns that year's destinations by heart, and is sure of
 from streamlp.compiled import Array, inline, subroutine
 from streamlp.compiled.arithmetic import scramble, uniform
 from streamlp.features.context import SenderContext, leave
-from streamlp.graph.schema import Graph
+from streamlp.graph.schema import NONE, Graph
 
-_LEAST_LEARNED, _PER_DESTINATION = 256, 10  # messages of one timestamp
+_LEAST_LEARNED, _PER_DESTINATION = 256, 16  # messages of one timestamp
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @subroutine
 def learned_share(graph: Graph, context: SenderContext, messages: Array) -> float:
-    """Of one timestamp's messages. Those of which it is below 1 are a crowd."""
+    """Of one timestamp's messages. It is below 1 if they are a crowd."""
     if len(messages) <= _LEAST_LEARNED:
         return 1.0
     leave(graph, context)  # to borrow its marks
@@ -28,6 +29,15 @@ def learned_share(graph: Graph, context: SenderContext, messages: Array) -> floa
 
 
 @inline
-def is_learned(graph: Graph, tick: int, share: float) -> bool:
-    """Whether the stream's `tick`-th message is among that share."""
-    return share == 1 or uniform(scramble(graph.totals[0].seed, tick), -4) < share
+def next_learned(graph: Graph, done: int, count: int, share: float) -> int:
+    """Which of `count` messages to learn after so many are `done`, or NONE past their share.
+
+    Golden steps cover a sorted crowd evenly, so the weights do not end tuned to its last rows.
+    """
+    if share == 1:
+        return done
+    if done >= share * count:
+        return NONE
+    totals = graph.totals[0]
+    start = uniform(scramble(totals.seed, totals.messages), -4)
+    return int((start + done * _GOLDEN) % 1 * count)

@@ -13,11 +13,10 @@ _ALL_FAST = 1 / (1 - 0.5 ** (1 / half_lives.FAST))  # what all nodes' fast count
 
 @subroutine
 def level(graph: Graph, crowd: Array) -> None:
-    """Make all in a crowd just applied equally recent, and share out the fast counts by weight."""
-    totals, total_weight = graph.totals[0], 0.0
+    """Make all in a crowd just applied equally recent, and share out the fast counts among them."""
+    totals = graph.totals[0]
     directions, tick = 1 if totals.directed else 2, totals.messages - 1
     for message in crowd:
-        total_weight += message.weight
         for direction in range(directions):
             sender, receiver = _ends(graph, message, direction)
             receiver.courted_medium *= decay(tick - receiver.received.tick, half_lives.MEDIUM)
@@ -30,7 +29,7 @@ def level(graph: Graph, crowd: Array) -> None:
         for direction in range(1 if message.src == message.dst else directions):
             sender, receiver = _ends(graph, message, direction)
             for traffic in (sender.sent, receiver.received):
-                traffic.fast += _ALL_FAST * message.weight / total_weight
+                traffic.fast += _ALL_FAST / len(crowd)
 
 
 @inline

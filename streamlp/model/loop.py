@@ -14,11 +14,11 @@ from streamlp.features.block import Blocks, room
 from streamlp.features.context import SenderContext, leave
 from streamlp.features.normalising import SAMPLE_ROOM, STALE, calibrate
 from streamlp.features.queries import ask_about_destinations
-from streamlp.features.thinning import is_learned, learned_share
+from streamlp.features.thinning import learned_share, next_learned
 from streamlp.features.training import TRAINING_ROOM, build_examples
 from streamlp.graph.crowds import level
 from streamlp.graph.mailings import note_mailing
-from streamlp.graph.schema import Graph
+from streamlp.graph.schema import NONE, Graph
 from streamlp.graph.update import apply
 
 MOST_WAITING = 100_000  # a timestamp with more messages is closed in parts
@@ -114,14 +114,17 @@ def _close(state: LoopState, blocks: Blocks) -> bool:
         progress.share = learned_share(
             state.graph, state.context, state.waiting[: progress.waiting]
         )
-    while progress.built < (progress.owed if progress.frozen else progress.waiting):
+    count = progress.owed if progress.frozen else progress.waiting
+    while progress.built < count:
         if min(room(blocks.destinations), room(blocks.senders)) < TRAINING_ROOM + SAMPLE_ROOM:
             return False
         tick = state.graph.totals[0].messages + progress.built
         message = state.waiting[progress.built]
         if progress.calibrates and progress.waiting <= STALE:  # or it could never be used
             calibrate(state.graph, state.context, message, tick, blocks.destinations)
-        if is_learned(state.graph, tick, progress.share):
+        position = next_learned(state.graph, progress.built, count, progress.share)
+        if position != NONE:
+            message = state.waiting[position]
             build_examples(state.graph, state.context, message, tick, blocks.destinations)
             build_sender_example(state.graph, state.context, message, tick, blocks.senders)
         progress.built += 1

@@ -100,12 +100,12 @@ class Past:
 
     @cached_property
     def crowds(self):
-        """By time: the timestamps with over 256 messages, and over 10 for each destination."""
+        """By time: the timestamps with over 256 messages, and over 16 for each destination."""
         timestamps = [list(some) for _, some in groupby(self.messages, lambda m: m.time)]
         return {
             some[0].time: some
             for some in timestamps
-            if len(some) > max(256, 10 * len({m.dst for m in some}))
+            if len(some) > max(256, 16 * len({m.dst for m in some}))
         }
 
     def idle_since(self, message):
@@ -113,13 +113,11 @@ class Past:
         return len(self.messages) - 1 - self.crowds.get(message.time, [message])[-1].tick
 
     def fast(self, messages):
-        """A crowd shares out by weight all that the count can hold, and ends what came before."""
+        """A crowd shares out all that the count can hold, and ends what came before."""
         since = max((m.time for m in messages if m.time in self.crowds), default=-math.inf)
         total = self.by_ticks([m for m in messages if m.time > since], FAST)
         if crowd := self.crowds.get(since):
-            share = sum(m.weight for m in messages if m.time == since) / sum(
-                m.weight for m in crowd
-            )
+            share = sum(m.time == since for m in messages) / len(crowd)
             total += share / (1 - 0.5 ** (1 / FAST)) * self.by_ticks(crowd[-1:], FAST)
         return total
 

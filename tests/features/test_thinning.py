@@ -43,13 +43,13 @@ def test_it_is_ahead_of_every_simple_rival():
         assert np.mean([r.metrics["mrr"] - r.rivals[rival]["mrr"] for r in results]) > 0.02
 
 
-@pytest.mark.parametrize(("destinations", "learned"), [(5, 256), (80, 800), (400, 3000)])
-def test_about_ten_messages_are_learned_for_each_destination(destinations, learned):
+@pytest.mark.parametrize(("destinations", "learned"), [(5, 256), (50, 800), (400, 3000)])
+def test_sixteen_messages_are_learned_for_each_destination(destinations, learned):
     model, numbers = LinkPredictor(), np.arange(3000)
     model.learn_many(numbers % 500, (numbers + 1) % 500, numbers)
     crowd = {"src": 400 + numbers % 100, "dst": numbers % destinations, "time": 0 * numbers + 4000}
     [rows] = training_rows(crowd, model)
-    assert rows["label"].sum() == pytest.approx(learned, rel=0.15)
+    assert rows["label"].sum() == pytest.approx(learned, rel=0.02)
     assert model.to_networkx().size(weight="count") == 6000
 
 
