@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from streamlp.alerts.budget import FIRST_STEP, SETTLED_STEP
-from streamlp.alerts.readings import EVIDENCE, FLOOD
+from streamlp.alerts.readings import EVIDENCE, FLOOD, TO_CONTACT
 from streamlp.compiled import Array, Record, exact_kernel, inline, record
 from streamlp.graph.schema import NONE
 
@@ -34,9 +34,9 @@ INCIDENT = record(
     end="f8",
     alerts="i8",
     charged="i8",
-    anomaly="f8",  # this and the rest are of its oddest message
+    anomaly="f8",  # its highest
     account="i4",
-    partner="i4",
+    partner="i4",  # in the message that the evidence is of
     evidence=EVIDENCE,
 )
 VERDICT = record(score="f8", anomaly="f8", incident="i8", evidence=EVIDENCE)
@@ -127,10 +127,13 @@ def _file(now: Record, incidents: Array, latest: Array, message: Record, verdict
     incident = incidents[latest[account]]
     incident.start, incident.end = min(incident.start, message.time), message.time
     incident.alerts += 1
-    if verdict.anomaly > incident.anomaly:
-        incident.anomaly = verdict.anomaly
+    told, evidence = incident.evidence, verdict.evidence
+    # A steady attack is oddest early on, but its reason should count all of it.
+    goes_on = evidence.sign == told.sign > TO_CONTACT and evidence.count > told.count
+    if verdict.anomaly > incident.anomaly or goes_on:
+        incident.anomaly = max(incident.anomaly, verdict.anomaly)
         incident.partner = message.src + message.dst - account
-        _copy(verdict.evidence, incident.evidence)
+        _copy(evidence, told)
     verdict.incident = incident.number
 
 

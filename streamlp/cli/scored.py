@@ -1,7 +1,6 @@
 """`streamlp replay` without `--port`: scoring the log, and showing and writing the results."""
 
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,7 @@ from streamlp.cli.progress import progress_bar
 from streamlp.cli.replaying import Outputs, Start
 from streamlp.cli.results import print_run
 from streamlp.evaluation.feed import Watcher
-from streamlp.evaluation.protocols import PUBLISHED, evaluate, needs_self_links
+from streamlp.evaluation.protocols import PUBLISHED, needs_self_links
 from streamlp.evaluation.run import Run
 from streamlp.io.reading import MessageLog
 from streamlp.io.writing import Writes, table_writer
@@ -88,7 +87,7 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
     if not start.resume and needs_self_links(scoring["protocol"], log):
         model = model.clone({"self_links": True})
     monitor = _monitor(log) if outputs.need_scores else None
-    began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
+    labels = {"name": start.name, "command": command_line(), "is_simulated": start.file is None}
     with ExitStack() as stack:
         path = outputs.predictions
         write = path and stack.enter_context(
@@ -104,7 +103,7 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
 
         with progress_bar("Replaying", log.size) as advance:
             watcher = Watcher(on_scores if monitor else None, advance)
-            evaluation = evaluate(log, model, watcher=watcher, **scoring)
+            finished = Run.of(log, model, monitor, scoring | {"watcher": watcher}, **labels)
         if path:
             with writes.of(path):
                 stack.close()
@@ -117,18 +116,6 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
 
     # Only now, so that a saved model takes further messages of its last timestamp as if unbroken.
     model.close_timestamp()
-    finished = Run(
-        name=start.name,
-        is_simulated=start.file is None,
-        command=command_line(),
-        log=log,
-        model=model,
-        evaluation=evaluation,
-        monitor=monitor,
-        n_learned=model.n_messages - n_before,
-        n_late=model.n_late - n_late_before,
-        seconds=time.perf_counter() - began,
-    )
     if outputs.incidents:
         with writes.of(outputs.incidents):
             _write_incidents(finished, outputs.incidents)

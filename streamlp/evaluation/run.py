@@ -1,9 +1,11 @@
 """A finished replay: everything that the terminal, the JSON and the report tell."""
 
+import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
+from streamlp.evaluation.protocols import evaluate
 from streamlp.evaluation.published.standing import standing_of
 from streamlp.evaluation.results import Evaluation
 from streamlp.evaluation.verdict import Verdict, verdict_of
@@ -17,9 +19,6 @@ if TYPE_CHECKING:  # river's drift detectors are slow to import, and most runs n
 
 @dataclass(frozen=True)
 class Run:
-    name: str
-    is_simulated: bool
-    command: str
     log: MessageLog
     model: LinkPredictor
     evaluation: Evaluation
@@ -27,6 +26,24 @@ class Run:
     n_learned: int
     n_late: int
     seconds: float
+    name: str
+    command: str
+    is_simulated: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        log: MessageLog,
+        model: LinkPredictor,
+        monitor: "LossMonitor | None",
+        options: dict[str, Any],
+        **labels: Any,
+    ) -> Self:
+        """Replays the log, with these `options` of `evaluate`. `labels` are the last fields."""
+        began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
+        evaluation = evaluate(log, model, **options)
+        counts = model.n_messages - n_before, model.n_late - n_late_before
+        return cls(log, model, evaluation, monitor, *counts, time.perf_counter() - began, **labels)
 
     @cached_property
     def verdict(self) -> Verdict:

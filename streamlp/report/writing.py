@@ -1,13 +1,12 @@
 """The report of a replay, written from Python."""
 
-import time
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from streamlp.evaluation.feed import Watcher
 from streamlp.evaluation.loss_monitor import LossMonitor
-from streamlp.evaluation.protocols import evaluate, needs_self_links, protocol_for
+from streamlp.evaluation.protocols import needs_self_links, protocol_for
 from streamlp.evaluation.results import Evaluation
 from streamlp.evaluation.run import Run
 from streamlp.io.reading import read_log
@@ -32,20 +31,9 @@ def write_report(
         model = LinkPredictor(self_links=needs_self_links(protocol, log))
     arguments = ["messages", repr(path.name), "model", *(f"{n}={v!r}" for n, v in options.items())]
     monitor = LossMonitor(log.size)
-    began, n_before, n_late_before = time.perf_counter(), model.n_messages, model.n_late
-    evaluation = evaluate(log, model, watcher=Watcher(monitor.update), **options)
+    command = f"streamlp.write_report({', '.join(arguments)})"
+    options["watcher"] = Watcher(monitor.update)
+    run = Run.of(log, model, monitor, options, name=path.stem, command=command)
     model.close_timestamp()
-    run = Run(
-        name=path.stem,
-        is_simulated=False,
-        command=f"streamlp.write_report({', '.join(arguments)})",
-        log=log,
-        model=model,
-        evaluation=evaluation,
-        monitor=monitor,
-        n_learned=model.n_messages - n_before,
-        n_late=model.n_late - n_late_before,
-        seconds=time.perf_counter() - began,
-    )
     path.write_text(replay_page(run), "utf-8", errors="replace")
-    return evaluation
+    return run.evaluation

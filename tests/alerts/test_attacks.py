@@ -116,6 +116,13 @@ def test_a_slow_attack_is_told_over_its_whole_length(model, community):
     assert watched["reason"][-1].startswith("240 messages in 12 hours")
 
 
+def test_a_steady_attack_s_incident_counts_all_of_it(model, community):
+    src = regular(community)
+    by_score = sorted(strangers(model, src), key=lambda dst: model.score_one(src, dst))
+    model.watch_many(src, by_score[:60], every(model, 200, 60, after=3 * DAY))
+    assert model.incidents(src)["reason"][0].startswith("60 new contacts in 3.3 hours")
+
+
 def test_an_attack_does_not_teach_that_it_is_normal(model, community):
     src = regular(community)
     dst = community.dst[community.src == src][-1]

@@ -62,9 +62,10 @@ def test_incidents_are_the_alerts_grouped(model, community):
         incident, oddest = incidents.loc[number], alerts.loc[alerts["anomaly"].idxmax()]
         assert (incident.start, incident.end) == (alerts["time"].min(), alerts["time"].max())
         assert incident.alerts == len(alerts) and not (alerts["time"].diff() > QUIET).any()
-        assert (incident.cause, incident.reason) == (oddest.cause, oddest.reason)
-        assert oddest[incident.side] == incident.account
-        assert {oddest.src, oddest.dst} == {incident.account, incident.partner}
+        assert (incident.cause, incident.anomaly) == (oddest.cause, oddest.anomaly)
+        told = alerts[alerts["reason"] == incident.reason].iloc[-1]
+        assert told[incident.side] == incident.account and told.time >= oddest.time
+        assert {told.src, told.dst} == {incident.account, incident.partner}
 
 
 def test_a_table_keeps_its_order_and_both_libraries_take_the_results(model):
