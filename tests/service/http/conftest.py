@@ -1,7 +1,6 @@
 """One browser and one server for all the page's tests. Each test puts its own backend behind it."""
 
 import shutil
-from itertools import count
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -30,10 +29,9 @@ class Site:
 class Reader:
     """Someone with a browser tab, who fails the test if a script does."""
 
-    def __init__(self, browser, **device):
-        self.page = browser.new_page(**device)
+    def __init__(self, window):
+        self.page = window.new_page()
         self.problems, self.requests = [], []
-        self._minutes = count(1)
         self.page.on("pageerror", lambda error: self.problems.append(error))
         self.page.on("console", self._note)
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -51,7 +49,7 @@ class Reader:
 
     def wait_a_minute(self):
         """Moves the page's clock on, and has it ask for the status at once."""
-        self.page.clock.set_fixed_time(4e9 + 60 * next(self._minutes))
+        self.page.evaluate("() => { const now = Date.now; Date.now = () => now() + 60000; }")
         self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 
@@ -62,11 +60,18 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """Shared, since it takes longer to open than a tab does."""
+    return browser.new_context()
+
+
 @pytest.fixture
-def reader(browser, request):
-    reader = Reader(browser, **getattr(request, "param", {}))
+def reader(browser, window, request):
+    """A parameter gives the settings of another device."""
+    reader = Reader(browser.new_context(**request.param) if hasattr(request, "param") else window)
     yield reader
-    reader.page.context.close()
+    reader.page.close()
     assert reader.problems == []
     assert all(url.startswith("http://127.0.0.1:") for url in reader.requests)
 
