@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from streamlp.alerts.budget import FIRST_STEP, SETTLED_STEP
-from streamlp.alerts.readings import EVIDENCE, FLOOD, TO_CONTACT
+from streamlp.alerts.signs import EVIDENCE, is_of_destination, is_of_one_message
 from streamlp.compiled import Array, Record, exact_kernel, inline, record
 from streamlp.graph.schema import NONE
+from streamlp.graph.volumes.schema import FAST
 
 QUIET = 6 * 3600.0  # seconds with no alert, which end an incident
 _THRESHOLD_STEP = 0.01
@@ -17,7 +18,10 @@ _REFUNDED = -1
 # The limit of surprise is the level that this share of the stream's messages pass.
 _SURPRISING_SHARE, FIRST_SURPRISE_LIMIT = 0.005, 13.0
 _BITS_PER_DOUBLING = 4.0
+# One message alone is never as grave as a long attack: past a point, its bits count a quarter.
+_FULL_DOUBLINGS, _LATER_WEIGHT = 0.6, 0.25
 _NEW_CONTACT_MEMORY = 500
+_LEAST_PACE = 0.1  # at which an attack goes on, as a share of its pace so far
 
 STATE = record(
     threshold="f8",  # of the anomaly
@@ -57,7 +61,7 @@ def judge(
 ) -> int:
     """Complete verdicts that have their scores, until `incidents` is full. The next position.
 
-    `latest` is the place of each node's latest incident.
+    `latest` is the place of each node's latest incident as a sender, and as a destination.
     """
     now = state[0]
     for position in range(first, len(messages)):
@@ -71,8 +75,9 @@ def judge(
         if verdict.anomaly <= now.threshold:
             now.threshold = max(now.threshold - _THRESHOLD_STEP * budget, 0.0)
         elif position >= first_flagged:
-            _file(now, incidents, latest, message, verdict)
-            _charge(now, incidents[latest[_account(message, verdict)]], budget)
+            incident = incidents[_place(now, incidents, latest, message, verdict.evidence.sign)]
+            _file(incident, message, verdict)
+            _charge(now, incident, budget)
     return len(messages)
 
 
@@ -95,46 +100,55 @@ def _oddness(now: Record, sender: Record, reading: Record, verdict: Record) -> f
         step = max(FIRST_STEP / (1 + _SURPRISING_SHARE * (now.judged + 500)), SETTLED_STEP)
         now.surprise_limit += step * ((over > 0) - _SURPRISING_SHARE)
         now.judged += 1
-    # One message alone is never as grave as a long attack.
-    unlikely = 2 ** min(over, 0.45 + over / 4)
+    unlikely = 2 ** min(over, _FULL_DOUBLINGS + _LATER_WEIGHT * (over - _FULL_DOUBLINGS))
+    if reading.is_repeat:  # its score is that of the first, which has had its alert
+        unlikely = min(unlikely, volume)
 
-    evidence = verdict.evidence
-    _copy(
-        reading.evidence if reading.ratio >= max(fan_out, unlikely) else reading.fan_out, evidence
-    )
-    if unlikely > volume:
-        evidence.sign, evidence.detail = reading.destination, bits
+    # A flood's senders are often unlikely ones, but it is one incident.
+    is_flood = reading.ratio > 1 and is_of_destination(reading.evidence.sign)
+    if reading.ratio >= fan_out and (reading.ratio >= unlikely or is_flood):
+        verdict.evidence = reading.evidence
+    else:
+        verdict.evidence = reading.fan_out
+        if unlikely > volume:
+            verdict.evidence.sign, verdict.evidence.bits = reading.destination, bits
     return max(volume, unlikely)
 
 
 @inline
-def _account(message: Record, verdict: Record) -> int:
-    return message.dst if verdict.evidence.sign >= FLOOD else message.src
-
-
-@inline
-def _file(now: Record, incidents: Array, latest: Array, message: Record, verdict: Record) -> None:
-    """Add an alert to its account's incident."""
-    account = _account(message, verdict)
-    if latest[account] == NONE or abs(message.time - incidents[latest[account]].end) > QUIET:
-        latest[account] = now.held
+def _place(now: Record, incidents: Array, latest: Array, message: Record, sign: int) -> int:
+    """Of the incident that an alert belongs to, which may be a new one."""
+    side = int(is_of_destination(sign))
+    account = message.dst if side else message.src
+    if latest[account, side] == NONE or message.time - incidents[latest[account, side]].end > QUIET:
+        latest[account, side] = now.held
         now.held += 1
         now.opened += 1
-        opened = incidents[latest[account]]
+        opened = incidents[latest[account, side]]
         opened.number, opened.account = now.opened, account
         opened.start, opened.anomaly = message.time, -np.inf
         opened.alerts = opened.charged = 0
-    incident = incidents[latest[account]]
-    incident.start, incident.end = min(incident.start, message.time), message.time
+    return latest[account, side]
+
+
+@inline
+def _file(incident: Record, message: Record, verdict: Record) -> None:
+    incident.end = message.time
     incident.alerts += 1
-    told, evidence = incident.evidence, verdict.evidence
-    # A steady attack is oddest early on, but its reason should count all of it.
-    goes_on = evidence.sign == told.sign > TO_CONTACT and evidence.count > told.count
-    if verdict.anomaly > incident.anomaly or goes_on:
+    if verdict.anomaly > incident.anomaly or _goes_on(incident.evidence, verdict.evidence):
         incident.anomaly = max(incident.anomaly, verdict.anomaly)
-        incident.partner = message.src + message.dst - account
-        _copy(evidence, told)
+        incident.partner = message.src + message.dst - incident.account
+        incident.evidence = verdict.evidence
     verdict.incident = incident.number
+
+
+@inline
+def _goes_on(told: Record, evidence: Record) -> bool:
+    """A steady attack is oddest early on, but its reason should count all of it."""
+    if evidence.sign != told.sign or is_of_one_message(told.sign) or evidence.count <= told.count:
+        return False
+    pace = told.count / max(told.seconds, FAST)
+    return evidence.count - told.count >= _LEAST_PACE * pace * (evidence.seconds - told.seconds)
 
 
 @inline
@@ -149,9 +163,3 @@ def _charge(now: Record, incident: Record, budget: float) -> None:
     if incident.anomaly > now.threshold + FAR:  # then it costs as much as one alert
         now.threshold = max(now.threshold - lift * (incident.charged - 1), 0.0)
         incident.charged = _REFUNDED
-
-
-@inline
-def _copy(evidence: Record, into: Record) -> None:
-    into.sign, into.count, into.seconds = evidence.sign, evidence.count, evidence.seconds
-    into.usual, into.detail = evidence.usual, evidence.detail

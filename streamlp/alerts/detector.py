@@ -3,12 +3,12 @@
 import copy
 import math
 from bisect import bisect_left
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from streamlp.alerts.anomaly import FIRST_SURPRISE_LIMIT, INCIDENT, STATE, VERDICT, judge
-from streamlp.alerts.readings import MANY_SENDERS, TO_CONTACT
+from streamlp.alerts.signs import SIGNS, is_of_destination, is_of_one_message
 from streamlp.compiled import Array
 from streamlp.graph.pruning import renumbering
 from streamlp.graph.schema import NONE, Graph
@@ -40,7 +40,7 @@ class Detector:
         """In the order in which they began."""
         return self._incidents[: self._state["held"][0]]
 
-    def numbered(self, numbers: Any) -> Array:
+    def numbered(self, numbers: Array) -> Array:
         """Those that are still held, found in time that does not grow with the others."""
         held, wanted = self.incidents["number"], np.unique(numbers).tolist()
         places = [(bisect_left(held, number), number) for number in wanted]
@@ -65,8 +65,8 @@ class Detector:
         incidents, new = self.incidents.copy(), renumbering(nodes)
         for end in ("account", "partner"):
             incidents[end] = new[incidents[end]]
-        is_about_partner = incidents["evidence"]["sign"] <= TO_CONTACT
-        goes = (incidents["account"] == NONE) | is_about_partner & (incidents["partner"] == NONE)
+        is_lone = is_of_one_message(incidents["evidence"]["sign"]) & (incidents["alerts"] == 1)
+        goes = (incidents["account"] == NONE) | is_lone & (incidents["partner"] == NONE)
         twin = copy.copy(self)
         twin._state = self._state.copy()
         twin._keep(incidents[~goes])
@@ -87,7 +87,7 @@ class Detector:
         ranges = [
             (incidents["account"], 0, nodes),
             (incidents["partner"], NONE, nodes),
-            (incidents["evidence"]["sign"], 0, MANY_SENDERS + 1),
+            (incidents["evidence"]["sign"], 0, len(SIGNS)),
         ]
         if any(((numbers < low) | (numbers >= high)).any() for numbers, low, high in ranges):
             raise ValueError("its incidents refer to nodes that it does not hold")
@@ -96,7 +96,7 @@ class Detector:
 
     def _keep(self, incidents: Array) -> None:
         self._incidents, self._state["held"] = incidents, len(incidents)
-        self._latest = np.zeros(0, np.int32)
+        self._latest = np.zeros((0, 2), np.int32)
 
     def _make_room(self, nodes: int) -> None:
         if len(self.incidents) >= MOST_INCIDENTS:
@@ -106,9 +106,10 @@ class Detector:
                 self.incidents, min(2 * len(self.incidents) + 1, MOST_INCIDENTS)
             )
         if len(self._latest) < nodes:
-            self._latest = np.full(nodes, NONE, np.int32)
+            self._latest = np.full((nodes, 2), NONE, np.int32)
             places = np.arange(len(self.incidents), dtype=np.int32)
-            np.maximum.at(self._latest, self.incidents["account"], places)
+            sides = is_of_destination(self.incidents["evidence"]["sign"]).astype(int)
+            np.maximum.at(self._latest, (self.incidents["account"], sides), places)
 
 
 def _newest_and_oddest(incidents: Array, count: int) -> Array:

@@ -2,124 +2,129 @@
 
 import numpy as np
 
-from streamlp.compiled import Record, inline, record
-from streamlp.graph import volumes
+from streamlp.alerts import signs
+from streamlp.alerts.signs import EVIDENCE
+from streamlp.compiled import Array, Record, inline, record
 from streamlp.graph.links import find_pair, flow, is_known
 from streamlp.graph.schema import NONE, Graph
-from streamlp.graph.volumes import fast_ratio, slack, slow_ratio
+from streamlp.graph.volumes import limits
+from streamlp.graph.volumes.counting import count_message, new_contact_weight, note_writing
+from streamlp.graph.volumes.limits import slack
+from streamlp.graph.volumes.repeats import repeats_another
+from streamlp.graph.volumes.schema import NEW_CONTACTS, RECEIVED, SENDERS, SENT
 from streamlp.stream.times import DAY
 
-# The signs of an attack. `reasons.py` has each one's cause and words.
-(
-    TO_NEWCOMER,
-    TO_STRANGER,
-    TO_CONTACT,
-    BURST,
-    FAN_OUT,
-    WAKING,
-    FLOOD_BY_SENDER,
-    FLOOD,  # from here on, the destination is the account
-    MANY_SENDERS,
-) = range(9)
+# People do come back from a holiday and write a lot, so past this ratio a waking grows more slowly.
+_EAGER_RETURN, _RETURN_POWER = 2.0, 0.6
+_WAKING_TRICKLE = 8  # the most messages since a silence that count, for each recent one
+_SMALL_PART = 1 / 8
 
-EVIDENCE = record(
-    sign="i4",
-    count="u4",
-    seconds="f4",  # in which they came
-    usual="f4",  # of them a day, or NaN if the account has no earlier day
-    detail="f4",  # the seconds of silence before, or the bits of surprise
-)
 READING = record(
     ratio="f4",  # the highest but for a fan-out's, which depends on surprises still to come
     evidence=EVIDENCE,
     fan_out_ratio="f4",
     fan_out=EVIDENCE,
     newest_share="f4",  # of this new contact among the latest
-    destination="i4",  # TO_NEWCOMER, TO_STRANGER or TO_CONTACT
+    destination="i4",  # the sign, if it is an unlikely one
     width="i4",
+    is_repeat="?",
 )
 NO_READINGS = np.empty(0, READING)
 
 
 @inline
-def count_arrival(graph: Graph, message: Record, readings: np.ndarray, position: int) -> None:
-    """Count a message, and if there are `readings`, write its own."""
-    totals, src, dst = graph.totals[0], np.int64(message.src), np.int64(message.dst)
+def count_arrival(
+    graph: Graph, waiting: Array, index: Array, readings: Array, position: int
+) -> None:
+    """Count the last waiting message, and if there are `readings`, write that at `position`."""
+    totals, message = graph.totals[0], waiting[-1]
+    src, dst, time = np.int64(message.src), np.int64(message.dst), message.time
     if src == dst and not totals.self_links:
         return
     pair = find_pair(graph, src, dst) if is_known(graph, src) and is_known(graph, dst) else NONE
-    is_new_link = pair == NONE and src != dst
-    is_new_today = pair == NONE or message.time - flow(graph.pairs[pair], src).last > DAY
-    norms = graph.norms[0]
-    is_first = volumes.count_message(norms, graph.volumes, message, is_new_link, is_new_today)
-    if not totals.directed:  # its other end is not silent either
-        graph.volumes[dst].active_at = norms.active
+    idle = np.inf if pair == NONE else time - flow(graph.pairs[pair], src).last
+    may_repeat = graph.volumes[src].sent.last == time == graph.volumes[dst].received.last
+    is_repeat = may_repeat and (idle == 0 or repeats_another(index, waiting, totals.messages))
+    is_new_link = pair == NONE and src != dst and not is_repeat
+    is_new_sender = idle >= DAY and not is_repeat
+    count_message(graph.norms[0], graph.volumes, message, is_repeat, is_new_link, is_new_sender)
+    if not totals.directed:
+        note_writing(graph.norms[0], graph.volumes[dst])
     if len(readings):
         reading = readings[position]
-        reading.destination = TO_STRANGER if is_known(graph, dst) else TO_NEWCOMER
-        if not is_new_link:
-            reading.destination = TO_CONTACT
-        _read_volumes(graph, message, is_new_today and is_first, reading)
-        _read_fan_out(graph, message, is_new_link and is_first, reading)
+        reading.is_repeat, reading.destination = is_repeat, signs.TO_CONTACT
+        if is_new_link:
+            reading.destination = signs.TO_STRANGER if is_known(graph, dst) else signs.TO_NEWCOMER
+        _read_volumes(graph, message, reading)
+        _read_fan_out(graph, message, is_new_link, reading)
 
 
 @inline
-def _read_volumes(graph: Graph, message: Record, is_new_today: bool, reading: Record) -> None:
-    norms, sender = graph.norms[0], graph.volumes[message.src]
-    sent, received = sender.sent, graph.volumes[message.dst].received
-    burst = _ratio(sent.all, slack(norms, volumes.SENT))
-    flood = _ratio(received.all, slack(norms, volumes.RECEIVED))
-    senders = _ratio(received.fresh, slack(norms, volumes.SENDERS))
-    effort = min(sender.effort, 8 * sent.all.fast.count)
-    waking = volumes.waking_ratio(norms, sender, effort)
-    if waking > 2:  # people do come back from a holiday and write a lot
-        waking = 2 * (waking / 2) ** 0.6
+def _read_volumes(graph: Graph, message: Record, reading: Record) -> None:
+    norms, evidence = graph.norms[0], reading.evidence
+    sender, receiver = graph.volumes[message.src], graph.volumes[message.dst]
+    sent, received = sender.sent, receiver.received
+    burst = _ratio(sent.all, slack(norms, SENT))
+    flood = _ratio(received.all, slack(norms, RECEIVED))
+    senders = _ratio(received.fresh, slack(norms, SENDERS))
+    effort = min(sender.effort, _WAKING_TRICKLE * sent.all.fast.count)
+    waking = limits.waking_ratio(norms, sender, effort)
+    if waking > _EAGER_RETURN:
+        waking = _EAGER_RETURN * (waking / _EAGER_RETURN) ** _RETURN_POWER
 
-    evidence = reading.evidence
     reading.ratio = max(max(burst, flood), max(senders, waking))
     if waking >= max(burst, max(flood, senders)):
-        evidence.sign, evidence.detail = WAKING, sender.silent_seconds
-        evidence.count, evidence.seconds = sent.all.today, message.time - sent.day
-        evidence.usual = _usual(graph, message.src, sent.all, sent.day - sender.silent_seconds)
+        _describe(graph, message.src, sent, sent.all, signs.WAKING, evidence)
+        _count_days(sent, sent.all, sender.is_second_day, evidence)
+        evidence.silence = sender.silent_seconds
     elif burst >= max(flood, senders):
-        _describe(graph, message.src, sent, sent.all, BURST, evidence)
+        _describe(graph, message.src, sent, sent.all, signs.BURST, evidence)
     elif senders > flood:
-        _describe(graph, message.dst, received, received.fresh, MANY_SENDERS, evidence)
+        _describe(graph, message.dst, received, received.fresh, signs.MANY_SENDERS, evidence)
+        if evidence.seconds >= DAY:  # in which a sender may have been counted twice
+            _count_days(received, received.fresh, False, evidence)
     else:
-        _describe(graph, message.dst, received, received.all, FLOOD, evidence)
-        if not is_new_today and 2 * sent.all.run > received.all.run > 1:
-            evidence.sign = FLOOD_BY_SENDER
+        _describe(graph, message.dst, received, received.all, signs.FLOOD, evidence)
+        if receiver.main_sender == message.src and 2 * receiver.lead > evidence.count > 1:
+            evidence.sign = signs.FLOOD_BY_SENDER
 
 
 @inline
-def _read_fan_out(graph: Graph, message: Record, is_new_contact: bool, reading: Record) -> None:
-    sent = graph.volumes[message.src].sent
-    room = slack(graph.norms[0], volumes.NEW_CONTACTS)
-    _describe(graph, message.src, sent, sent.fresh, FAN_OUT, reading.fan_out)
-    reading.width, reading.fan_out_ratio, reading.newest_share = max(sent.width, 1), 0, 0
-    if is_new_contact:
-        reading.fan_out_ratio = max(fast_ratio(sent.fresh, room), slow_ratio(sent.fresh, room))
-        reading.newest_share = volumes.new_contact_weight(sent) / sent.fresh.fast.count
+def _read_fan_out(graph: Graph, message: Record, is_new_link: bool, reading: Record) -> None:
+    sender = graph.volumes[message.src]
+    contacts = sender.sent.fresh
+    _describe(graph, message.src, sender.sent, contacts, signs.FAN_OUT, reading.fan_out)
+    reading.width = sender.width
+    if is_new_link:
+        reading.fan_out_ratio = limits.ratio(contacts, slack(graph.norms[0], NEW_CONTACTS))
+        reading.newest_share = new_contact_weight(sender) / contacts.fast.count
 
 
 @inline
 def _ratio(tally: Record, room: float) -> np.float32:
     """The slow count matters only while messages keep coming, not for a lone one hours later."""
-    lasting = min(slow_ratio(tally, room), np.float32(0.5) * tally.fast.count)
-    return max(fast_ratio(tally, room), lasting)
+    lasting = min(limits.slow_ratio(tally, room), np.float32(0.5) * tally.fast.count)
+    return max(limits.fast_ratio(tally, room), lasting)
 
 
 @inline
 def _describe(
     graph: Graph, node: int, side: Record, tally: Record, sign: int, evidence: Record
 ) -> None:
-    """By its run, unless that is a small part of a rise that has lasted hours."""
-    evidence.sign, evidence.usual, evidence.detail = sign, _usual(graph, node, tally, side.day), 0
-    if 8 * tally.run >= tally.slow.count or tally.fast.count > tally.fast.usual + tally.run / 2 + 4:
+    """By its run, unless that is a small part of the rise."""
+    evidence.sign, evidence.usual = sign, _usual(graph, node, tally, side.day)
+    is_sudden = tally.fast.count > tally.fast.usual + tally.run / 2 + 4
+    is_much = is_sudden or tally.run >= _SMALL_PART * tally.slow.count
+    if is_much and 2 * tally.run > tally.fast.count:
         evidence.count, evidence.seconds = tally.run, side.last - tally.began
     else:
-        evidence.count = tally.today + tally.yesterday
-        evidence.seconds = side.last - side.day_before
+        _count_days(side, tally, True, evidence)
+
+
+@inline
+def _count_days(side: Record, tally: Record, with_yesterday: bool, evidence: Record) -> None:
+    evidence.count = tally.today + tally.yesterday * with_yesterday
+    evidence.seconds = side.last - (side.day_before if with_yesterday else side.day)
 
 
 @inline

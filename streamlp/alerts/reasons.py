@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from streamlp.alerts import readings
+from streamlp.alerts import signs
 from streamlp.compiled import Array
 from streamlp.utils.formatting import counted, duration
 
@@ -13,31 +13,35 @@ UNLIKELY_DESTINATION = "unlikely destination"
 _MESSAGES, _NEW_CONTACTS = "message", "new contact"
 # By sign: the cause, what is counted, and the sentence.
 _WORDS = {
-    readings.TO_NEWCOMER: (
+    signs.TO_NEWCOMER: (
         UNLIKELY_DESTINATION,
         _NEW_CONTACTS,
         "wrote to an id never seen before, against odds of {odds}; {habit}",
     ),
-    readings.TO_STRANGER: (
+    signs.TO_STRANGER: (
         UNLIKELY_DESTINATION,
         _NEW_CONTACTS,
         "wrote to a stranger, against odds of {odds}; {habit}",
     ),
-    readings.TO_CONTACT: (
+    signs.TO_CONTACT: (
         UNLIKELY_DESTINATION,
         _NEW_CONTACTS,
         "wrote to an earlier contact, against odds of {odds}",
     ),
-    readings.BURST: ("burst", _MESSAGES, "{count} {span}; {usual}"),
-    readings.FAN_OUT: ("fan-out", _NEW_CONTACTS, "{count} {span}; {usual}"),
-    readings.WAKING: ("waking", _MESSAGES, "{count} {span} after {silence} of silence; {usual}"),
-    readings.FLOOD_BY_SENDER: (
+    signs.BURST: ("burst", _MESSAGES, "{count} {things}{span}; {usual}"),
+    signs.FAN_OUT: ("fan-out", _NEW_CONTACTS, "{count} {things}{span}; {usual}"),
+    signs.WAKING: (
+        "waking",
+        _MESSAGES,
+        "{count} {things}{span} after {silence} of silence; {usual}",
+    ),
+    signs.FLOOD_BY_SENDER: (
         "flood",
         _MESSAGES,
-        "its destination got {count} {span}; {usual}",
+        "sent most of the {count} {things} that one destination got{span}; {its_usual}",
     ),
-    readings.FLOOD: ("flood", _MESSAGES, "got {count} {span}; {usual}"),
-    readings.MANY_SENDERS: ("flood", "sender", "heard from {count} {span}; {usual}"),
+    signs.FLOOD: ("flood", _MESSAGES, "got {count} {things}{span}; {usual}"),
+    signs.MANY_SENDERS: ("flood", "sender", "heard from {count} {things}{span}; {usual}"),
 }
 _CAUSES = np.array([cause for _, (cause, *_) in sorted(_WORDS.items())], object)
 _PERIODS = {"a second": 86_400, "a minute": 1440, "an hour": 24, "a day": 1, "a week": 1 / 7}
@@ -49,29 +53,28 @@ def causes(evidence: Array) -> Array:
 
 
 def reasons(evidence: Array) -> list[str]:
-    return [
-        _around_count(sign, count == 1, seconds, usual, detail).replace("#", f"{count:,}")
-        for sign, count, seconds, usual, detail in zip(*_columns(evidence), strict=True)
-    ]
-
-
-def _columns(evidence: Array) -> list[list[float]]:
     usual = np.nan_to_num(evidence["usual"], nan=-1)  # NaN would never be found in the cache
-    columns = evidence["sign"], evidence["count"], evidence["seconds"], usual, evidence["detail"]
-    return [column.tolist() for column in columns]
+    columns = [evidence[name] for name in ("count", "sign", "seconds", "silence", "bits")]
+    rows = zip(*(column.tolist() for column in (*columns, usual)), strict=True)
+    return [f"{count:,}".join(_around_count(count == 1, *facts)) for count, *facts in rows]
 
 
 @lru_cache(256)  # in a flood, only the count differs from one alert to the next
-def _around_count(sign: int, is_one: bool, seconds: float, usual: float, detail: float) -> str:
+def _around_count(
+    is_one: bool, sign: int, seconds: float, silence: float, bits: float, usual: float
+) -> list[str]:
     _, noun, sentence = _WORDS[sign]
-    return sentence.format(
-        count=f"# {noun}{'' if is_one else 's'}",
-        span=f"in {duration(seconds)}" if seconds else "at once",
-        usual=_usually(usual),
-        habit=_usually(usual, noun),
-        silence=duration(detail),
-        odds=f"{float(f'{2 ** min(detail, 64):.2g}'):,.0f} to 1",
-    ).replace(" at once", "" if is_one else " at once")
+    span = f" in {duration(seconds)}" if seconds else " at once"
+    words = {
+        "things": noun if is_one else f"{noun}s",
+        "span": "" if is_one else span,
+        "usual": _usually(usual),
+        "its_usual": "that id is new" if usual < 0 else f"for that id, {_usually(usual)}",
+        "habit": _usually(usual, noun),
+        "silence": duration(silence),
+        "odds": f"{float(f'{2 ** min(bits, 64):.2g}'):,.0f} to 1",
+    }
+    return [part.format(**words) for part in sentence.split("{count}")]
 
 
 def _usually(per_day: float, noun: str = "") -> str:
@@ -80,9 +83,9 @@ def _usually(per_day: float, noun: str = "") -> str:
     ('usually 1 a week', 'usually 50 a day', 'usually 4 new contacts a week')
     """
     if per_day < 0:
-        return "this is its first day"
+        return "the account is new"
     if per_day == 0:
-        return f"no {noun}s on earlier days" if noun else "none on earlier days"
+        return f"no {noun}s before" if noun else "none before"
     for period, days_per in _PERIODS.items():
         count = math.floor(per_day / days_per + 0.5)
         if per_day / days_per >= (0.95 if days_per <= 1 else 10):

@@ -97,11 +97,16 @@ def _count_new(graph: Graph, pairs: Array) -> int:
 
 
 @inline
+def pair_hash(a: int, b: int) -> int:
+    mixed = np.uint64(a) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(b)
+    return int(np.int64((mixed * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(32)))
+
+
+@inline
 def _slot(graph: Graph, low: int, high: int) -> int:
     """Where the pair is in the hash table, or where it would go."""
     mask = len(graph.slots) - 1
-    mixed = np.uint64(low) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(high)
-    slot = int(np.int64((mixed * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(32))) & mask
+    slot = pair_hash(low, high) & mask
     while graph.slots[slot] != NONE:
         pair = graph.pairs[graph.slots[slot]]
         if pair.low == low and pair.high == high:

@@ -9,8 +9,9 @@ from streamlp.graph.schema import NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
 from streamlp.graph.steps import unmark
 from streamlp.graph.storage import grown, reconnected
 from streamlp.graph.update import move_to_front
+from streamlp.graph.volumes.mending import renumber
 
-_CHANGED_IN_PLACE = ("totals", "pools", "nodes", "step_degrees")
+_CHANGED_IN_PLACE = ("totals", "pools", "norms", "nodes", "step_degrees")
 
 
 def active_since(graph: Graph, node_count: int, time: float) -> tuple[Array, Array]:
@@ -46,8 +47,7 @@ def pruned(graph: Graph, kept_nodes: Array, kept_pairs: Array | None = None) -> 
     partners = (nodes["sent"]["partner"], nodes["received"]["partner"])
     for numbers in (pairs["low"], pairs["high"], *partners):
         numbers[...] = new[numbers]
-    for side in (arrays["volumes"]["sent"], arrays["volumes"]["received"]):
-        side["partner"] = new[side["partner"] - 1] + 1
+    renumber(graph.norms, arrays["volumes"], new)
     members = np.zeros((len(nodes), 2), np.int32)
     for pool in range(2):
         staying = new[graph.members[: graph.pools["size"][pool], pool]]

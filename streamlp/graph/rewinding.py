@@ -1,17 +1,25 @@
 """Moving the newest messages back in time, once their dates have turned out to be wrong."""
 
-from streamlp.compiled import inline, kernel
+from streamlp.compiled import Array, inline, kernel
 from streamlp.graph.links import find_pair, last_contact, neighbours
 from streamlp.graph.pace import rewind_pace
 from streamlp.graph.schema import CONTACTS, NONE, RECENT, Graph
 from streamlp.graph.steps import move_back, recount, step_of
 from streamlp.graph.update import LONG_AGO, on_the_dial
+from streamlp.graph.volumes.mending import rewind_account, rewind_stream
 
 
 @kernel
-def rewind(graph: Graph, time: float) -> None:
+def rewind(graph: Graph, waiting: Array, time: float) -> None:
     """Date every message after `time` at `time`. The cost follows their number, as a rule."""
+    rewind_stream(graph.norms[0], graph.volumes, time)
+    for message in waiting:
+        message.time = min(message.time, time)
+        for node in (message.src, message.dst):
+            rewind_account(graph.norms[0], graph.volumes[node], time)
     totals = graph.totals[0]
+    if totals.last <= time:
+        return
     for pool in range(2):
         queued, found_all = graph.pools[pool].queued, False
         for position in range(queued - 1, max(queued - RECENT, 0) - 1, -1):
@@ -34,6 +42,7 @@ def _rewind_node(graph: Graph, number: int, time: float) -> bool:
     node = graph.nodes[number]
     if max(node.sent.last, node.received.last) <= time:
         return False
+    rewind_account(graph.norms[0], graph.volumes[number], time)
     node.sent_gap = _shortened(node.sent_gap, node.sent.last - time)
     node.born = min(node.born, time)
     for traffic in (node.sent, node.received):

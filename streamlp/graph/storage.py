@@ -4,9 +4,9 @@ import numpy as np
 
 from streamlp.compiled import Array, aligned_zeros
 from streamlp.graph import schema as records
-from streamlp.graph import volumes
 from streamlp.graph.links import connect_pairs, index_pairs
 from streamlp.graph.schema import DERIVED_ARRAYS, NODE_ARRAYS, NONE, PAIR_ARRAYS, Graph
+from streamlp.graph.volumes import schema as volumes
 
 MOST_RECORDS = 2**31 - 1  # node and pair numbers are 32 bits wide
 # A list doubles by moving, so with the places it has left it takes under four slots a neighbour.

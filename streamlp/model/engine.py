@@ -27,6 +27,7 @@ from streamlp.graph.pruning import pruned, renumbering
 from streamlp.graph.rewinding import rewind
 from streamlp.graph.schema import MESSAGE, Graph
 from streamlp.graph.storage import grown, with_room
+from streamlp.graph.volumes.repeats import empty_index
 from streamlp.groups import GroupModel, holds_a_group
 from streamlp.model import loop
 from streamlp.model.loop import (
@@ -70,7 +71,7 @@ class Engine:
         progress = np.zeros(1, loop.PROGRESS)
         progress["pauses"] = features.reads_graph
         context = empty_context(len(graph.nodes))
-        self.state = LoopState(graph, context, np.zeros(0, MESSAGE), progress)
+        self.state = LoopState(graph, context, np.zeros(0, MESSAGE), empty_index(0), progress)
         self.use(classifier)
 
     @property
@@ -116,7 +117,8 @@ class Engine:
         if len(graph.nodes) > MOST_EXACT and not len(self.regression):
             self.regression = np.zeros(1, REGRESSION)
         if len(state.waiting) < min(waiting, loop.MOST_WAITING):
-            state = state._replace(waiting=grown(self.waiting, min(2 * waiting, loop.MOST_WAITING)))
+            longer = grown(self.waiting, min(2 * waiting, loop.MOST_WAITING))
+            state = state._replace(waiting=longer, waiting_index=empty_index(len(longer)))
         self.state = state
 
     def new_group_model(self) -> GroupModel:
@@ -142,11 +144,9 @@ class Engine:
 
     def rewind(self, time: float) -> None:
         """Date every message after `time` at `time`."""
-        self.waiting["time"] = np.minimum(self.waiting["time"], time)
-        if self.graph.totals["last"][0] > time:
-            rewind(self.graph, time)
-            if self.groups:
-                self.groups.rewind(time)
+        if self.groups and self.graph.totals["last"][0] > time:
+            self.groups.rewind(time)
+        rewind(self.graph, self.waiting, time)
 
     def freeze(self) -> None:
         progress = self.state.progress
@@ -155,7 +155,8 @@ class Engine:
 
     def restore(self, graph: Graph, waiting: Array) -> None:
         self.state.progress["waiting"] = len(waiting)
-        self.state = LoopState(graph, empty_context(len(graph.nodes)), waiting, self.state.progress)
+        context, index = empty_context(len(graph.nodes)), empty_index(len(waiting))
+        self.state = LoopState(graph, context, waiting, index, self.state.progress)
         self.make_room(0, 0)
 
     def answer(self, queries: Array, job: int) -> Array:

@@ -47,6 +47,7 @@ class LoopState(NamedTuple):
     graph: Graph
     context: SenderContext
     waiting: Array  # the messages of the newest timestamp
+    waiting_index: Array  # to find repeats among them
     progress: Array  # one PROGRESS
     readings: Array = NO_READINGS  # to write for the messages that are kept, if they are watched
 
@@ -75,9 +76,10 @@ def advance(state: LoopState, messages: Array, first: int, job: int, blocks: Blo
                 ask_about_sender(graph, context, turn, first, blocks.senders)
         if job & KEEP:
             for position in range(first, stop):
-                count_arrival(graph, messages[position], state.readings, position)
                 state.waiting[progress.waiting] = messages[position]
                 progress.waiting += 1
+                waiting = state.waiting[: progress.waiting]
+                count_arrival(graph, waiting, state.waiting_index, state.readings, position)
         first = stop
     if job & CLOSE and first == len(messages):
         _close(state, blocks)

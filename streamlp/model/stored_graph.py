@@ -9,11 +9,11 @@ import numpy as np
 
 from streamlp.classifiers.softmax import REGRESSION
 from streamlp.compiled import Array
-from streamlp.graph import volumes
 from streamlp.graph.embeddings import START_RANGE
 from streamlp.graph.pruning import retrace
 from streamlp.graph.schema import CONTACTS, MESSAGE, NODE_ARRAYS, NONE, PAIR_ARRAYS, RECENT, Graph
 from streamlp.graph.storage import reconnected, with_queue_room
+from streamlp.graph.volumes.mending import estimate
 from streamlp.model.engine import Engine
 from streamlp.model.loop import MOST_WAITING
 
@@ -43,7 +43,7 @@ def restore(engine: Engine, arrays: dict[str, Array], nodes: int) -> None:
     _copy_by_name(arrays["waiting"], waiting)
     _check_numbers(graph, waiting)
     if not has_volumes:
-        volumes.estimate(graph.norms, graph.volumes, graph.nodes, graph.totals["last"][0])
+        estimate(graph.norms, graph.volumes, graph.nodes, graph.totals["last"][0])
     progress = arrays["progress"]
     if not 0 <= progress["built"][0] <= len(waiting) >= progress["owed"][0]:
         raise ValueError("its waiting messages do not add up")
@@ -93,7 +93,8 @@ def _check_numbers(graph: Graph, waiting: Array) -> None:
     ranges = [
         *((end, 0, nodes) for end in ends),
         *((graph.nodes[side]["partner"], NONE, nodes) for side in ("sent", "received")),
-        *((graph.volumes[side]["partner"], 0, nodes + 1) for side in ("sent", "received")),
+        (graph.volumes["main_sender"], NONE, nodes),
+        (graph.norms["pause"]["ends"], 0, nodes + 1),
         (graph.contacts, NONE, nodes),
         (graph.contact_pairs, NONE, max(len(pairs), 1)),
         (graph.members, 0, nodes),

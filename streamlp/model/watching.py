@@ -1,12 +1,13 @@
 """The part of the predictor that raises alerts, and tells of their incidents."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from streamlp.alerts import surprise
-from streamlp.alerts.readings import FLOOD
 from streamlp.alerts.reasons import causes, reasons
+from streamlp.alerts.signs import is_of_destination
 from streamlp.compiled import Array
 from streamlp.graph.schema import NONE
 from streamlp.model.ids import Id, Side
@@ -64,14 +65,14 @@ class Watching(Learner):
             raise ValueError(f"k must be a whole number from 0, not {k!r}")
         found = self._detector.incidents
         if numbers is not None:
-            found = self._detector.numbered(numbers)
+            found = self._detector.numbered(_whole_numbers(numbers))
         if since is not None:
             found = found[found["end"] >= seconds(since)]
         if account is not None:
             ends: list[Side] = [side] if side else ["src", "dst"]
             found = found[np.isin(found["account"], [self.ids.number(account, e) for e in ends])]
-        elif side:
-            found = found[(found["evidence"]["sign"] >= FLOOD) == (side == "dst")]
+        if side:
+            found = found[_sides(found) == side]
         found = found[np.argsort(-found["anomaly"], kind="stable")[:k]]
         return Table(
             incident=found["number"].copy(),
@@ -79,9 +80,20 @@ class Watching(Learner):
             cause=causes(found["evidence"]),
             reason=np.array(reasons(found["evidence"]), object),
             **{name: found[name].copy() for name in ("anomaly", "alerts", "start", "end")},
-            side=np.array(["src", "dst"], object)[(found["evidence"]["sign"] >= FLOOD).astype(int)],
+            side=_sides(found),
             partner=self._names(found["partner"]),
         )
 
     def _names(self, nodes: Array) -> list[Id]:
         return [None if node == NONE else self.ids.name(node) for node in nodes.tolist()]
+
+
+def _sides(incidents: Array) -> Array:
+    return np.where(is_of_destination(incidents["evidence"]["sign"]), "dst", "src").astype(object)
+
+
+def _whole_numbers(given: Any) -> Array:
+    numbers = np.array(list(given) if isinstance(given, Iterable) else [given])
+    if numbers.size and numbers.dtype.kind not in "iu":
+        raise ValueError(f"numbers must be those of incidents, such as [1, 2], not {given!r}")
+    return numbers

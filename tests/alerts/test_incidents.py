@@ -86,9 +86,21 @@ def test_picking_incidents():
     assert sides[:2] == [["src"], ["dst"]] and sorted(sides[2]) == ["dst", "src"]
     assert model.incidents(side="dst")["account"].tolist() == [1]
     assert (model.incidents(k=1).n_rows, model.incidents("nobody").n_rows) == (1, 0)
-    for wrong in ({"side": "both"}, {"k": -1}, {"k": 1.5}, {"account": ""}):
-        with pytest.raises(ValueError, match=r"side|k must|empty"):
+    numbers = model.incidents()["incident"].tolist()
+    assert model.incidents(numbers={*numbers, 999}) == model.incidents()
+    wrong_numbers = ({"numbers": numbers} for numbers in ("a", [None], 1.5))
+    for wrong in ({"side": "both"}, {"k": -1}, {"k": 1.5}, {"account": ""}, *wrong_numbers):
+        with pytest.raises(ValueError, match=r"side|k must|empty|numbers must"):
             model.incidents(**wrong)
+
+
+def test_a_flood_on_an_account_and_its_own_fan_out_are_two_incidents(model):
+    before = model.incidents().n_rows
+    flood(model, np.arange(100, 200), "victim")
+    model.watch_many("victim", np.arange(200, 260), model.clock + np.arange(60))
+    causes = [model.incidents("victim", side)["cause"].tolist() for side in ("src", "dst")]
+    assert causes == [["fan-out"], ["flood"]]
+    assert model.incidents().n_rows <= before + 4  # the first senders are merely unlikely ones
 
 
 def test_incidents_go_with_a_forgotten_id(model, tmp_path):
@@ -103,6 +115,14 @@ def test_incidents_go_with_a_forgotten_id(model, tmp_path):
     left = LinkPredictor.load(tmp_path / "model").incidents()
     assert left["reason"].tolist() == others["reason"].tolist()
     assert list(map(str, left["account"])) == list(map(str, others["account"]))
+
+
+def test_an_incident_of_several_unlikely_messages_outlives_one_partner(model):
+    dst = model.score_many(7, np.arange(8, 300)).argsort()[:2] + 8
+    assert model.watch_many(7, dst, model.clock + DAY + np.array([0, 3600]))["alert"].all()
+    [incident] = model.incidents(7, since=model.clock).records()
+    model.forget(incident["partner"])
+    assert list(model.incidents(7, since=model.clock).records()) == [incident | {"partner": None}]
 
 
 def test_an_incident_goes_on_after_another_id_is_forgotten(model):
