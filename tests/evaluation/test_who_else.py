@@ -77,7 +77,7 @@ def test_on_the_command_line(streamlp, tmp_path):
     _, out, _ = streamlp("recommend", "model", "n0", *typed, "-k", 1, "--json")
     [best] = json.loads(out)["recommendations"]
     assert best["id"] == "n3"
-    assert any("just this group" in reason for reason in best["reasons"])
+    assert any("made up a whole group message" in reason for reason in best["reasons"])
 
 
 def test_nodes_that_a_forget_has_left_out_of_order():
