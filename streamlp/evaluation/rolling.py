@@ -1,7 +1,8 @@
 """How well a live model has ranked its latest messages."""
 
+import operator
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,13 +22,24 @@ LONGEST_CREDIT = 1.0  # seconds: a quiet night does not pay for a slow morning
 TREND_POINTS = 64  # at most; an even number
 FIRST_STRIDE = 100  # ranked messages to a point, until there are too many points
 FOLLOWED = {"hits_at_1": 1, "hits_at_10": 10}  # over time, each with the worst rank that is a hit
+_MEAN_COPIES = 8  # of a ranked message, where their chances differ
 
 # What the figures need of a ranked message. A service keeps a window of these for each graph.
 _PER_RANKER = (np.float32, (len(RANKERS),))
 _KEPT = [("is_new_link", np.bool_), ("rank", *_PER_RANKER), ("new_link_rank", *_PER_RANKER)]
 _WIDE = [(name, np.float64 if shape else kind, *shape) for name, kind, *shape in _KEPT]
-_NO_RANKS = np.empty(0, _KEPT)
+_NO_RANKS = np.empty(0, _KEPT), np.empty(0, np.float32)
 _random = np.random.default_rng()
+
+
+class _Point(NamedTuple):
+    time: float = 0.0  # of its last message
+    size: int = 0  # ranked messages
+    weight: float = 0.0  # the messages that they stand for,
+    hits: Any = 0.0  # and the hits among those, by metric and ranker
+
+    def then(self, later: "_Point") -> "_Point":
+        return _Point(later.time, *map(operator.add, self[1:], later[1:]))
 
 
 class Trend:
@@ -35,21 +47,20 @@ class Trend:
 
     def __init__(self) -> None:
         self._stride = FIRST_STRIDE
-        self._points: list[tuple[float, int, NDArray[Any]]] = []  # last time, messages, hits
+        self._points: list[_Point] = []
 
-    def add(self, ranks: Ranks) -> None:
+    def add(self, ranks: Ranks, weight: float = 1.0) -> None:
         points = self._points.copy()  # another thread may be reading them
         worst = np.array(list(FOLLOWED.values()))[:, np.newaxis]
         while len(ranks):
-            if len(points) == TREND_POINTS and points[-1][1] == self._stride:
-                twos = zip(points[::2], points[1::2], strict=True)
-                points = [(b[0], a[1] + b[1], a[2] + b[2]) for a, b in twos]
+            if len(points) == TREND_POINTS and points[-1].size == self._stride:
+                points = list(map(_Point.then, points[::2], points[1::2]))
                 self._stride *= 2
-            is_open = points and points[-1][1] < self._stride
-            _, size, hits = points.pop() if is_open else (0.0, 0, 0)
-            part, ranks = np.split(ranks, [self._stride - size])
-            hits = hits + (part["rank"][:, np.newaxis] <= worst).sum(axis=0)
-            points.append((float(part["time"][-1]), size + len(part), hits))
+            point = points.pop() if points and points[-1].size < self._stride else _Point()
+            part, ranks = np.split(ranks, [self._stride - point.size])
+            hits = weight * (part["rank"][:, np.newaxis] <= worst).sum(axis=0)
+            added = _Point(float(part["time"][-1]), len(part), weight * len(part), hits)
+            points.append(point.then(added))
         self._points = points
 
     def points(self) -> dict[str, Any]:
@@ -57,13 +68,13 @@ class Trend:
 
         The newest point is left out while it has too few messages to be set beside the others.
         """
-        points = [point for point in self._points if 2 * point[1] >= self._stride]
+        points = [point for point in self._points if 2 * point.size >= self._stride]
         shares = np.reshape(
-            [hits / size for _, size, hits in points], (-1, len(FOLLOWED), len(RANKERS))
+            [point.hits / point.weight for point in points], (-1, len(FOLLOWED), len(RANKERS))
         )
         return {
-            "time": [point[0] for point in points],
-            "messages": [point[1] for point in points],
+            "time": [point.time for point in points],
+            "messages": [point.size for point in points],
         } | {
             metric: dict(zip(RANKERS, by_ranker, strict=True))
             for metric, by_ranker in zip(
@@ -77,7 +88,9 @@ class RollingQuality:
 
     Ranking takes roughly `time_share` of the wall clock. So a slow stream has every message ranked,
     and a fast one, or a large graph, ever fewer. The figures cover the latest `window` ranked
-    messages. It holds no ids, and never changes what the model learns or scores.
+    messages. Each weighs as many as it stands for, or else a stream's quiet hours, which are
+    harder to predict, would outweigh its busy ones. It holds no ids, and never changes what the
+    model learns or scores.
     """
 
     def __init__(self, window: int = 1000, time_share: float = 0.03) -> None:
@@ -85,7 +98,7 @@ class RollingQuality:
         self.time_share = time_share
         self.n_ranked = 0
         self.trend = Trend()
-        self._ranks = _NO_RANKS
+        self._sample = _NO_RANKS  # and their weights; one value, since other threads read it
         self._summary: tuple[int, dict[str, Any]] | None = None  # with `n_ranked` at the time
         self._seconds_per_candidate = SECONDS_PER_CANDIDATE
         self._last_call = perf_counter()
@@ -96,7 +109,8 @@ class RollingQuality:
         cost = ranking_cost(model, model.n_nodes + batch.size)
         picks, draws = _random.random((2, batch.size))
         allowed = self.time_share * self._pace(batch.size)
-        wanted = picks < allowed / (cost * self._seconds_per_candidate)
+        chance = min(allowed / (cost * self._seconds_per_candidate), 1.0)
+        wanted = picks < chance
         if not wanted.any():
             return model.watch_many(*batch)
 
@@ -109,20 +123,24 @@ class RollingQuality:
                 watched.append(model.watch_many(*batch.take(slice(done, rows.start))))
             began, done = perf_counter(), int(rows.stop)
             ranks = rank_batch(model, batch.take(rows), wanted[rows], draws[rows], watcher)
-            self._note(ranks, (perf_counter() - began) / cost)
+            self._note(ranks, 1 / chance, (perf_counter() - began) / cost)
         if done < batch.size:
             watched.append(model.watch_many(*batch.take(slice(done, None))))
         return joined(watched)
 
-    def _note(self, ranks: Ranks, seconds_per_candidate: float) -> None:
+    def _note(self, ranks: Ranks, weight: float, seconds_per_candidate: float) -> None:
         """The time includes waiting for other threads, which in a busy service is most of it."""
         if len(ranks):
             # One stall, such as a suspended process, must not end the sampling.
             timed = min(seconds_per_candidate / len(ranks), 10 * self._seconds_per_candidate)
             self._seconds_per_candidate += (timed - self._seconds_per_candidate) / TIMED_RANKINGS
             kept = ranks[[str(name) for name, *_ in _KEPT]].astype(_KEPT)
-            self._ranks = np.concatenate([self._ranks, kept])[-self.window :]
-            self.trend.add(ranks)
+            earlier, weights = self._sample
+            self._sample = (
+                np.append(earlier, kept)[-self.window :],
+                np.append(weights, np.full(len(kept), weight, np.float32))[-self.window :],
+            )
+            self.trend.add(ranks, weight)
             self.n_ranked += len(ranks)
 
     def _pace(self, n_messages: int) -> float:
@@ -144,7 +162,7 @@ class RollingQuality:
         "new_link_mrr": ..., ...}, "rivals": {"recent_contact": {"mrr": ..., ...}, ...}}
         """
         if self._summary is None or self._summary[0] != self.n_ranked:
-            self._summary = self.n_ranked, _figures(self._ranks)
+            self._summary = self.n_ranked, _figures(*self._sample)
         return self._summary[1]
 
     def leads(self) -> dict[str, dict[str, Any]]:
@@ -152,18 +170,35 @@ class RollingQuality:
 
         `low` and `high` are the lead's 95% interval. All three are None until a message is ranked.
         """
-        ranks = self._ranks["rank"]
-        return json_ready({metric: _lead(ranks <= worst) for metric, worst in FOLLOWED.items()})
+        ranks, weights = self._sample
+        copies = _copies(weights)
+        return json_ready(
+            {metric: _lead(ranks["rank"] <= worst, copies) for metric, worst in FOLLOWED.items()}
+        )
 
 
-def _lead(is_hit: NDArray[np.bool_]) -> dict[str, Any]:
-    rival = 1 + int(is_hit[:, 1:].sum(axis=0).argmax())
+def _copies(weights: NDArray[np.float32]) -> NDArray[np.int64]:
+    """Whole numbers in proportion to the weights, so that plain metrics can be used."""
+    if not len(weights):
+        return np.empty(0, np.int64)
+    unit = max(weights.min(), weights.mean() / _MEAN_COPIES)
+    return np.diff(np.cumsum(weights / unit, dtype=float).round(), prepend=0).astype(np.int64)
+
+
+def _lead(is_hit: NDArray[np.bool_], copies: NDArray[np.int64]) -> dict[str, Any]:
+    rival = 1 + int((copies @ is_hit[:, 1:]).argmax())
     gains = is_hit[:, 0].astype(int) - is_hit[:, rival]
-    lead, low, high = with_interval(lambda rows: mean(gains[rows]), len(gains), signed=True)
+    lead, low, high = with_interval(
+        lambda rows: mean(gains[rows].repeat(copies[rows])),
+        len(gains),
+        name="lead",
+        signed=True,
+        support={"lead": copies},
+    )
     return {"rival": RANKERS[rival], "lead": lead, "low": low, "high": high}
 
 
-def _figures(kept: Ranks) -> dict[str, Any]:
-    ranks = kept.astype(_WIDE)
+def _figures(kept: Ranks, weights: NDArray[np.float32]) -> dict[str, Any]:
+    ranks = kept.astype(_WIDE).repeat(_copies(weights))
     rivals = {ranker: rank_metrics(ranks, ranker) for ranker in RANKERS}
-    return json_ready({"scored": len(ranks), "metrics": rivals.pop(MODEL), "rivals": rivals})
+    return json_ready({"scored": len(kept), "metrics": rivals.pop(MODEL), "rivals": rivals})

@@ -14,6 +14,8 @@ from streamlp.service.state.live_graph import LiveGraph
 
 log = logging.getLogger(__name__)
 
+_RANKING_SHARE = 0.25  # more than a service can spare, since a log may be over in seconds
+
 
 class LiveReplay(OneGraph):
     """`file` is where the model is saved."""
@@ -33,6 +35,7 @@ class LiveReplay(OneGraph):
 
     def run(self, stopping: Event) -> None:
         """Learns the messages as they fall due, and then goes on answering until it is stopped."""
+        self._graph.quality.time_share = _RANKING_SHARE
         for piece in self._pace.play(self._messages.batches(), stopping):
             self._graph.learn(piece)
             self._played += piece.size

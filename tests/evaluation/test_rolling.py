@@ -57,6 +57,30 @@ def test_ranking_keeps_to_its_share_of_the_time_however_slow_it_is(monkeypatch):
     assert 0.02 < share(0.01) < 0.045
 
 
+def test_quiet_hours_which_are_ranked_in_full_do_not_outweigh_busy_ones(monkeypatch):
+    clock, random = [0.0], np.random.default_rng(0)
+
+    def slow_ranking(*arguments):
+        ranks = rank_batch(*arguments)
+        clock[0] += 2e-4 * len(ranks)
+        return ranks
+
+    monkeypatch.setattr(rolling, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(rolling, "rank_batch", slow_ranking)
+    monkeypatch.setattr(rolling, "_random", random)
+    monkeypatch.setattr(rolling, "FIRST_STRIDE", 1000)
+    quality, model = RollingQuality(), LinkPredictor()
+    for hour in range(8):  # each takes a second; a quiet one's messages all go to newcomers
+        size = 100 if hour % 2 else 1900
+        times = model.n_messages + np.arange(size, dtype=float)
+        dst = times.astype(int) if hour % 2 else np.ones(size, int)
+        clock[0] += 1
+        quality.process(model, Messages(np.full(size, hour % 2 * 2), dst, times, np.ones(size)))
+    assert 500 < quality.n_ranked < 1000  # so about half of the sample are misses
+    assert quality.summary()["metrics"]["hits_at_1"] == pytest.approx(0.95, abs=0.02)
+    assert quality.trend.points()["hits_at_1"]["streamlp"] == pytest.approx([0.95], abs=0.02)
+
+
 def test_it_holds_no_ids_and_starts_with_no_figures():
     quality = RollingQuality(time_share=math.inf)
     assert json.loads(json.dumps(quality.summary(), allow_nan=False))["metrics"]["mrr"] is None
