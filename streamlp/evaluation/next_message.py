@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.metrics import Estimate, Floats, mean, with_intervals
@@ -28,6 +29,7 @@ from streamlp.evaluation.turns import RANKED, RANKERS
 from streamlp.io.reading import MessageLog
 from streamlp.model.predictor import LinkPredictor
 from streamlp.stream.messages import whole_timestamps
+from streamlp.utils.formatting import percent
 
 # Work is counted in millions of candidates scored by the built-in classifier.
 DEFAULT_BUDGET = 200.0
@@ -36,6 +38,7 @@ FEWEST_RANKED = 200
 EARLIER_SHARE = 0.25
 MOST_EARLIER_PER_MILLION = 15
 CURVE_POINTS = 20
+_FEWEST_FOR_A_SHARE = 100
 
 WHOLE_STREAM = Part(-math.inf, math.inf)
 
@@ -50,6 +53,7 @@ class Plan(NamedTuple):
     n_rankable: int  # in the part
     share: float  # of the part's messages to rank
     earlier_share: float
+    n_to_self: int = 0  # in the part
 
 
 def plan(
@@ -66,20 +70,22 @@ def plan(
         raise ValueError(f"the budget must be a positive number of millions, not {budget}")
     scored = find_part(part, log.time_quantile)
     candidates: set[Any] = set()
-    first_row = n_messages = n_earlier = n_rankable = 0
+    first_row = n_messages = n_earlier = n_rankable = n_to_self = 0
     for batch in log.batches():
         rows = scored.rows(batch.time)
         candidates.update(batch.dst.tolist(), () if model.bipartite else batch.src.tolist())
-        rankable = (batch.time >= model.clock) & (model.bipartite | (batch.src != batch.dst))
+        is_to_self = (batch.src == batch.dst) & (not model.bipartite)
+        rankable = (batch.time >= model.clock) & ~is_to_self
         first_row += rows.start
         n_messages += rows.stop
         n_earlier += int(rankable[: rows.start].sum())
         n_rankable += int(rankable[rows].sum())
+        n_to_self += int(is_to_self[rows].sum())
 
     affordable = budget * 1e6 / ranking_cost(model, max(len(candidates), model.n_nodes))
     earlier = min(affordable * EARLIER_SHARE, budget * MOST_EARLIER_PER_MILLION)
     shares = _share(affordable, n_rankable), _share(earlier, n_earlier)
-    return Plan(part, scored, frozen, seed, first_row, n_messages, n_rankable, *shares)
+    return Plan(part, scored, frozen, seed, first_row, n_messages, n_rankable, *shares, n_to_self)
 
 
 def _share(affordable: float, available: int) -> float:
@@ -129,35 +135,48 @@ def _draws(seed: int, position: int, size: int) -> Floats:
 def summarise(ranks: Ranks, plan: Plan) -> Evaluation:
     scored = ranks[plan.part.rows(ranks["time"])]
     estimates = {ranker: _estimates(scored, ranker) for ranker in RANKERS}
-    new_links = mean(scored["is_new_link"])
-    unseen = mean(np.isinf(scored["rank"][:, 0]))
+    is_new, is_unseen = scored["is_new_link"], np.isinf(scored["rank"][:, 0])
     facts = {
         "scored": len(scored),
         "scored_of": plan.n_rankable,
         "scored_from": plan.first_row,
         "frozen": plan.frozen,
-        "new_link_share": new_links,
-        "unseen_destination_share": unseen,
+        "new_link_share": mean(is_new),
+        "unseen_destination_share": mean(is_unseen),
         "rolling": [
             {"messages": stop, "scored": len(stretch)}
             | {ranker: rank_metrics(stretch, ranker) for ranker in RANKERS}
             for stop, stretch in stretches(ranks, plan.n_messages)
         ],
     }
-    if len(scored):
-        sample = "all" if plan.share == 1 else f"a seeded sample of {len(scored):,} of the"
-        notes = [
-            f"Ranked {sample} {plan.n_rankable:,} {plan.part_name} messages among all known "
-            f"destinations. {training_note(plan.frozen)}",
-            f"{new_links:.1%} of them made a new link; {unseen:.1%} went to someone never seen "
-            "before, which counts as a miss for everyone.",
-        ]
-    else:
-        notes = [
-            f"Nothing was ranked: the {plan.part_name} part holds no message between two nodes. "
-            "The log needs more distinct times."
-        ]
+    notes = _notes(plan, is_new, is_unseen) if len(scored) else [_why_nothing_was_ranked(plan)]
     return Evaluation("next", plan.part_name, estimates, facts, notes, ranks, scored)
+
+
+def _notes(plan: Plan, is_new: NDArray[np.bool_], is_unseen: NDArray[np.bool_]) -> list[str]:
+    sample = "all" if plan.share == 1 else f"a seeded sample of {len(is_new):,} of the"
+    new_links, unseen = (
+        percent(mean(flags)) if len(flags) >= _FEWEST_FOR_A_SHARE else flags.sum()
+        for flags in (is_new, is_unseen)
+    )
+    return [
+        f"Ranked {sample} {plan.n_rankable:,} {plan.part_name} messages among all known "
+        f"destinations. {training_note(plan.frozen)}",
+        f"{new_links} of them made a new link; {unseen} went to someone never seen before, which "
+        "counts as a miss for everyone.",
+    ]
+
+
+def _why_nothing_was_ranked(plan: Plan) -> str:
+    part, size = f"the {plan.part_name} part", plan.n_messages - plan.first_row
+    if not size:
+        return f"Nothing was ranked: {part} is empty. The log needs more distinct times."
+    if plan.n_to_self < size:
+        return f"Nothing was ranked: the model had already learned later messages than {part}'s."
+    return (
+        f"Nothing was ranked: every message of {part} is to its own sender. Check that src and "
+        "dst are read from the right columns."
+    )
 
 
 def _estimates(ranks: Ranks, ranker: str) -> dict[str, Estimate]:

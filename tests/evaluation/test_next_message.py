@@ -211,10 +211,20 @@ def test_messages_older_than_the_model_are_not_ranked():
     assert evaluate([("a", "b", 5), ("b", "a", 11)], model).ranks["time"].tolist() == [11]
 
 
-def test_a_log_with_one_timestamp_has_no_figures():
-    result = evaluate([("a", "b", 5), ("b", "c", 5)])
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([("a", "b", 15), ("b", "c", 15)], "more distinct times"),
+        ([("a", "a", 15), ("b", "b", 16)], "to its own sender"),
+        ([("a", "b", 5), ("b", "c", 6)], "already learned later messages"),
+    ],
+)
+def test_a_log_with_nothing_to_rank_has_no_figures_and_is_told_why(rows, cause):
+    model = LinkPredictor()
+    model.learn_one("a", "b", 10)
+    result = evaluate(rows, model)
     assert set(result.as_dict()["metrics"].values()) == {None}
-    assert "Nothing was ranked" in result.notes[0]
+    assert cause in result.notes[0]
 
 
 def test_collegemsg(data_file):

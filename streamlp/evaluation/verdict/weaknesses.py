@@ -68,17 +68,17 @@ def _harder_cases(evaluation: Evaluation) -> Iterator[str]:
 
 def _hard_messages(ranks: Ranks) -> Iterator[str]:
     is_new, is_newcomer = ranks["is_new_link"], ranks["sent_before"] < NEWCOMER_MESSAGES
-    # A first contact is ranked among strangers, as `recommend(new_only=True)` would.
-    among_peers = np.where(is_new, ranks["new_link_rank"][:, 0], ranks["rank"][:, 0])
-    for name, group, places in (
-        ("First contacts", is_new, among_peers),
-        (f"Senders with under {NEWCOMER_MESSAGES} messages", is_newcomer, ranks["rank"][:, 0]),
+    is_hit = ranks["rank"][:, 0] <= 10
+    among_strangers = share(mean(ranks["new_link_rank"][is_new, 0] <= 10))
+    for name, group, aside in (
+        ("First contacts", is_new, f" A top ten of strangers alone got {among_strangers}."),
+        (f"Senders with under {NEWCOMER_MESSAGES} messages", is_newcomer, ""),
     ):
-        own, others = (mean(places[rows] <= 10) for rows in (group, ~group))
+        own, others = mean(is_hit[group]), mean(is_hit[~group])
         if min(group.sum(), (~group).sum()) >= FEWEST_IN_A_GROUP and own < _MUCH_WORSE * others:
             yield (
                 f"{name} ({share(mean(group))} of the messages): its top ten was right "
-                f"{share(own)} of the time, against {share(others)} for the rest."
+                f"{share(own)} of the time, against {share(others)} for the rest.{aside}"
             )
 
 

@@ -75,6 +75,15 @@ def test_weak_spots_are_named_with_their_figures():
     assert unseen.startswith("20% of the destinations")
 
 
+def test_first_contacts_are_compared_with_the_rest_on_the_same_list():
+    ranks = ranked(1000, 1, 0.5)
+    ranks["is_new_link"][::5] = True
+    ranks["rank"][::5, 0] = 11  # behind the sender's contacts, but the first of the strangers
+    [weakness] = verdict_of(summarised(ranks)).weaknesses
+    assert "right 0% of the time, against 100% for the rest" in weakness
+    assert weakness.endswith("strangers alone got 100%.")
+
+
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_sixty_messages_are_too_few_under_every_protocol(protocol):
     horizon = "1h" if PROTOCOLS[protocol].horizon else None
@@ -109,3 +118,4 @@ def test_the_terminal_gives_a_small_sample_as_intervals_alone(streamlp):
     assert result["verdict"]["outcome"] == "too_little_data"
     assert out.index("Too little data") < out.index(f"{low:.2f}–{high:.2f}")
     assert f"{result['metrics']['mrr']:.3f}" not in out
+    assert out.count("%") == 1  # in "95% intervals"
