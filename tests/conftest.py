@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,6 +23,22 @@ def data_file():
         return Path(folder) / name
 
     return find
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: while Playwright runs, no other event loop can."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """Shared, since it takes longer to open than a tab does."""
+    return browser.new_context()
 
 
 @pytest.fixture

@@ -8,13 +8,18 @@ from threading import Event
 
 from streamlp.cli.replaying import Outputs, Start
 from streamlp.service import process
-from streamlp.service.http.access import Access
+from streamlp.service.http.access import SHORTEST_TOKEN, Access
 from streamlp.service.http.api import serving
 from streamlp.service.http.backend import Backend
 from streamlp.service.live_replay import LiveReplay
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.messages import ONLY_GRAPH
 from streamlp.service.warm_up import warm_up
+
+log = logging.getLogger(__name__)
+
+_READ_ONLY = "To %s there, start with STREAMLP_TOKEN set to a secret of %d characters or more."
+_WRITES = {"replay": "pause, change the speed or forget an id", "snapshot": "forget an id"}
 
 
 def replay_live(
@@ -28,14 +33,14 @@ def replay_live(
             " --incidents, --workers, --scheduler and the evaluation options"
         )
     access = local_access(port)
-    model, log = start.open()
+    model, messages = start.open()
     graph = LiveGraph(model)
-    replay = LiveReplay(graph, log, start.name, speed, outputs.save)
+    replay = LiveReplay(graph, messages, start.name, speed, outputs.save)
     with on_show(replay, access) as stopping:
         replay.run(stopping)
     if outputs.save:
         graph.save(outputs.save)
-        logging.getLogger(__name__).info("Wrote %s", outputs.save)
+        log.info("Wrote %s", outputs.save)
 
 
 def local_access(port: int) -> Access:
@@ -49,5 +54,7 @@ def on_show(backend: Backend, access: Access) -> Iterator[Event]:
     warm_up(backend.graph(ONLY_GRAPH).model.features)
     stopping = process.stop_on_signals()
     with serving(backend, access):
+        if access.token is None:
+            log.info(_READ_ONLY, _WRITES[backend.source.kind], SHORTEST_TOKEN)
         process.tune_interpreter()
         yield stopping

@@ -44,7 +44,8 @@ def replay(
         ),
     ] = None,
     save: Annotated[
-        Path | None, in_panel("Output", "Save the trained model.", metavar="FILE")
+        Path | None,
+        in_panel("Output", "Save the model; with --alerts, its incidents too.", metavar="FILE"),
     ] = None,
     scoring: dict[str, Any],
     settings: dict[str, Any],

@@ -107,12 +107,14 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
         if path:
             with writes.of(path):
                 stack.close()
+    snapshot = None
     if outputs.save:
         is_resumed = start.resume and start.resume.resolve() == outputs.save.resolve()
         with writes.of(outputs.save):
             if writes.failures and is_resumed:
                 raise ValueError("it is kept as it was, so that the predictions can be made again")
             model.save(outputs.save)
+            snapshot = outputs.save
 
     # Only now, so that a saved model takes further messages of its last timestamp as if unbroken.
     model.close_timestamp()
@@ -122,7 +124,7 @@ def _run(start: Start, scoring: dict[str, Any], outputs: Outputs, writes: Writes
     if outputs.report:
         from streamlp.report.replay import replay_page
 
-        writes.text(outputs.report, replay_page(finished))
+        writes.text(outputs.report, replay_page(finished, snapshot))
     return finished
 
 

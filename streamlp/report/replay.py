@@ -1,7 +1,9 @@
 """The page of `streamlp replay --report`."""
 
+import shlex
 from collections import Counter
 from itertools import islice
+from pathlib import Path
 
 from markupsafe import Markup
 
@@ -16,6 +18,7 @@ from streamlp.report.network import network_of
 from streamlp.report.page import render
 from streamlp.utils import formatting
 from streamlp.utils.estimator import shown
+from streamlp.utils.formatting import Calendar
 
 MOST_TOPICS = 10
 MOST_INCIDENTS = 10  # the page gets passed on, so it names few people
@@ -50,8 +53,8 @@ _TOPICS = {
 }
 
 
-def replay_page(run: Run) -> str:
-    """The run as one HTML page. It must have had a monitor."""
+def replay_page(run: Run, snapshot: Path | None = None) -> str:
+    """The run as one HTML page. It must have had a monitor. `snapshot` is its saved model."""
     evaluation, verdict, network = run.evaluation, run.verdict, network_of(run)
     has_ranks = verdict.has_enough_data and evaluation.scored_ranks is not None
     records = verdict.standing.records if verdict.standing else {}
@@ -77,11 +80,21 @@ def replay_page(run: Run) -> str:
         contacts=network and charts.contact_bars(network),
         oddest=list(islice(incidents.records(), MOST_INCIDENTS)),
         causes=Counter(incidents["cause"]),
+        is_saved=snapshot is not None,
+        explore=_explore_command(run, snapshot),
         importance=_importance(run),
         settings=", ".join(
             f"{name}={shown(value)}" for name, value in run.model.parameters().items()
         ),
     )
+
+
+def _explore_command(run: Run, snapshot: Path | None) -> str:
+    """A snapshot keeps no time zone, nor that its times are dates."""
+    calendar = run.log.calendar
+    is_told = calendar.kind == "dates" and calendar != Calendar.of(run.span[1])
+    zone = ["--time-zone", str(calendar.zone)] * is_told
+    return shlex.join(["streamlp", "explore", str(snapshot or "SNAPSHOT"), *zone])
 
 
 def _importance(run: Run) -> Markup:

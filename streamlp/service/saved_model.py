@@ -13,14 +13,17 @@ from streamlp.service.http.backend import NotReady, Source
 from streamlp.service.one_graph import OneGraph
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.snapshot import read_notes
+from streamlp.utils.formatting import Calendar
 
 
 class SavedModel(OneGraph):
-    def __init__(self, file: Path, allow_pickle: bool = False) -> None:
+    def __init__(
+        self, file: Path, allow_pickle: bool = False, calendar: Calendar | None = None
+    ) -> None:
         self._file = file
         self._load = partial(LinkPredictor.load, file, allow_pickle=allow_pickle)
         self._rewriting = Lock()
-        super().__init__(LiveGraph(self._load()), Source(file.name, "snapshot", file))
+        super().__init__(LiveGraph(self._load()), Source(file.name, "snapshot", file, calendar))
 
     def forget(self, key: str, id: str, side: Side | None) -> bool:
         """The file comes first, so that the page shows the id for as long as the file holds it."""

@@ -2,12 +2,10 @@
 
 import json
 import re
-import shutil
 from itertools import pairwise
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from streamlp.evaluation.published import streams
 from streamlp.io.reading import read_log
@@ -19,21 +17,14 @@ CLIPPED = """() => [...document.querySelectorAll("html, .card, .tile, .scroll, t
     .filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.innerText)"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
-def open_report(streamlp, browser, tmp_path):
+def open_report(streamlp, window, tmp_path):
     """Runs a command, and opens its report. It must fit a desk, a phone and a sheet of A4."""
 
     def run(*arguments):
         code, out, err = streamlp(*arguments, "--report", "r.html", "--json")
         assert code == 0, err
-        page, events = browser.new_page(), []
+        page, events = window.new_page(), []
         page.on("request", lambda request: events.append(request.url))
         page.on("console", lambda message: events.append(message.text))
         page.goto((tmp_path / "r.html").as_uri())
@@ -60,6 +51,7 @@ def test_the_page_has_every_part_and_users_text_stays_text(open_report, tmp_path
     table["src"], table["dst"] = (TAG + table[end].astype(str) for end in ("src", "dst"))
     (tmp_path / "<b>.csv").write_text(table.to_csv(index=False) + "a,b,<i>noon,1\n")
     options = ("--skip-bad-rows", "--seed", 4, "--incidents", "i.csv")
+    options += ("--save", "my model", "--time-zone", "Asia/Tokyo")
     page, result = open_report("replay", "<b>.csv", *options)
 
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
@@ -75,7 +67,7 @@ def test_the_page_has_every_part_and_users_text_stays_text(open_report, tmp_path
     assert all(line.bounding_box()["width"] > 50 for line in page.locator(".line.c0").all())
     assert f"{result['links']:,} links" in page.inner_text(".stages > :last-child")
     assert "--seed 4" in page.inner_text("#run") and "seed=4" in page.inner_text("#run")
-    assert "streamlp explore" in page.inner_text("#run")
+    assert "streamlp explore 'my model' --time-zone Asia/Tokyo\n" in page.inner_text("#run")
 
     marks = [mark.bounding_box() for mark in page.locator(".mark text").all()]
     assert marks and all(a["x"] + a["width"] < b["x"] for a, b in pairwise(marks))
@@ -118,6 +110,7 @@ def test_sixty_rows_get_no_figure_but_an_interval(open_report):
 def test_a_validation_run_in_years_spans_what_was_replayed(open_report):
     log = write_log(1000, 40, time=lambda table: 2000 + table.index // 50)
     page, _ = open_report("replay", log, "--part", "validation", "--bipartite")
+    assert "streamlp explore SNAPSHOT\n" in page.inner_text("#run")
     assert "850 messages" in page.inner_text("header")
     assert "from 2000 to 2016." in page.inner_text("header")
     assert page.locator(".stages h4").all_inner_texts() == ["2001", "2006", "2016"]

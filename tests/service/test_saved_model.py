@@ -29,9 +29,12 @@ def file(model, tmp_path):
 
 def test_the_command_changes_the_file_for_a_forget_alone(model, file, tmp_path):
     saved = file.read_bytes()
-    explore = Command(["explore", file], tmp_path / "log", WITH_TOKEN, forked=True)
+    explore = Command(
+        ["explore", file, "--time-zone", "europe/berlin"], tmp_path / "log", WITH_TOKEN, forked=True
+    )
     try:
         assert explore.ready().http.get("/person?id=secret").json()["known"]
+        assert explore.status()["calendar"] == {"kind": "dates", "zone": "Europe/Berlin"}
         assert explore.http.post("/replay", json={"paused": True}).status_code == 422
         assert not explore.http.post("/forget", json={"id": "nobody"}).json()["known"]
         assert file.read_bytes() == saved
@@ -45,6 +48,11 @@ def test_the_command_changes_the_file_for_a_forget_alone(model, file, tmp_path):
     model.forget("secret")
     later = (["cy", "ana"], ["ana", "bo"], [3, 4])
     assert (LinkPredictor.load(file).process_many(*later) == model.process_many(*later)).all()
+
+
+def test_an_unknown_time_zone_is_refused(streamlp, file):
+    code, _, err = streamlp("explore", file, "--time-zone", "Berlin")
+    assert code == 1 and "such as Europe/Berlin, not 'Berlin'" in err
 
 
 def test_a_forget_keeps_what_was_saved_over_the_file_meanwhile(model, file):

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from streamlp.evaluation.metrics import mean
 from streamlp.evaluation.ranks import Ranks
 from streamlp.evaluation.results import MODEL, Evaluation, title

@@ -10,7 +10,7 @@ from streamlp.graph import half_lives
 from streamlp.graph.schema import NONE
 from streamlp.model.ids import Id, Side, text_of
 from streamlp.model.inspector import Inspector
-from streamlp.model.people.ties import Nodes, highest
+from streamlp.model.people.ties import Nodes, highest, messages_of_node
 
 SIDES: tuple[Side, Side] = ("src", "dst")  # by pool
 _MOST_MESSAGES = 2**56  # so a better match outranks any number of them
@@ -62,9 +62,8 @@ def busiest(view: Inspector, count: int, side: Side | None = None) -> Nodes:
 
 
 def entry(view: Inspector, node: int) -> Entry:
-    record, is_directed = view.graph.nodes[node], view.graph.totals["directed"][0]
-    messages = record["sent"]["count"] + record["received"]["count"] * is_directed
-    return Entry(id_of(view, node), SIDES[record["pool"]], int(messages), int(record["degree"]))
+    record, messages = view.graph.nodes[node], messages_of_node(view.graph, node)
+    return Entry(id_of(view, node), SIDES[record["pool"]], messages, int(record["degree"]))
 
 
 def id_of(view: Inspector, node: int) -> str:

@@ -22,6 +22,15 @@ def messages_of(graph: Graph, pairs: Array) -> Array:
     return up + down if graph.totals["directed"][0] else up
 
 
+def messages_of_node(graph: Graph, node: int) -> int:
+    """Those that it sent or received. One to itself is both, and counts once."""
+    sent, received = (int(graph.nodes[way]["count"][node]) for way in ("sent", "received"))
+    if not graph.totals["directed"][0]:
+        return sent
+    [own] = pairs_of(graph, node, np.array([node]))
+    return sent + received - (0 if own == NONE else int(graph.pairs["up"]["count"][own]))
+
+
 def closest(graph: Graph, node: int, count: int) -> Nodes:
     """The contacts with the most messages; of equals, the newest link first."""
     record = graph.nodes[node]
@@ -50,5 +59,5 @@ def highest(values: Array, count: int) -> Array:
 @kernel
 def _find_pairs(graph: Graph, a: Array, b: Array, pairs: Array) -> None:
     for i in range(len(pairs)):
-        may_be_linked = a[i] != b[i] and is_known(graph, a[i]) and is_known(graph, b[i])
+        may_be_linked = is_known(graph, a[i]) and is_known(graph, b[i])
         pairs[i] = find_pair(graph, a[i], b[i]) if may_be_linked else NONE

@@ -29,7 +29,8 @@ _LEADERS = {name: topic for topic, names in _TOPICS.items() for name in names}
 LINK = ("out_age", "out_count", "in_age", "in_count", "is_self")
 _CIRCLES = ("common", "bridge_age", "three_steps", "like_contacts", "copied")
 _ACTIVITY = ("received_age", "sent_age", "received_count", "sent_count")
-_FAMILIES = (LINK, _CIRCLES, (*_ACTIVITY, "degree", "node_age", "daytime", "is_newcomer"))
+DESTINATION_ALONE = (*_ACTIVITY, "degree", "node_age", "daytime", "is_newcomer")
+_FAMILIES = (LINK, _CIRCLES, DESTINATION_ALONE)
 
 Worded = tuple[str, str, float]  # the topic, its sentence and its effect
 

@@ -19,8 +19,7 @@ class Voice:
     def __init__(self, ids: Ids, bipartite: bool, timestamps: Sequence[float], drops: bool) -> None:
         self.ids, self._bipartite = ids, bipartite
         self.on_record = " on record" if drops else ""
-        gap = min((b - a for a, b in pairwise(timestamps[-_GAPS - 1 :])), default=0.0)
-        self._grain = _unit_of(_SLACK * gap) if gap >= HOUR else "second"
+        self._grain = _unit_of(_SLACK * coarse_gap(timestamps))
 
     def name(self, id: Id, side: Side) -> str:
         """The id as first given, with its side if a bipartite graph has it on the other too."""
@@ -37,6 +36,12 @@ class Voice:
         if not self.is_now(age):
             return f"{span(age)} ago"
         return "just now" if self._grain == "second" else f"within the last {self._grain}"
+
+
+def coarse_gap(timestamps: Sequence[float]) -> float:
+    """How far apart a stream's times are, if they are as coarse as hours or years; otherwise 0."""
+    gap = min((b - a for a, b in pairwise(timestamps[-_GAPS - 1 :])), default=0.0)
+    return gap if gap >= HOUR else 0.0
 
 
 def span(seconds: float) -> str:

@@ -10,7 +10,7 @@ from streamlp.model.ids import Side
 from streamlp.model.people import Contact, profile
 from streamlp.model.people.finding import Directory, Entry, as_text, busiest, entry, id_of
 from streamlp.model.people.habits import Habits
-from streamlp.model.people.prospects import Prospect
+from streamlp.model.people.prospects import Prospect, next_message_time, reasons_for
 from streamlp.service.http.backend import Backend
 from streamlp.service.http.picture import Picture, picture_of
 from streamlp.service.http.queries import AnId, GraphKey, HowMany, Part
@@ -33,6 +33,7 @@ class Person(BaseModel):
     bipartite: bool
     directed: bool
     time: float
+    predicted_for: float = Field(description="`time`, or in a coarse stream its next timestamp.")
     habits: Habits | None = None
     contacts: list[Contact] = Field(default=[], description="Those with the most messages first.")
     likely_next: list[Prospect] = []
@@ -96,13 +97,13 @@ def people_routes(backend: Backend) -> APIRouter:
                 bipartite=model.bipartite,
                 directed=model.directed or model.bipartite,
                 time=model.moment(None),
+                predicted_for=next_message_time(model),
             )
         if found is None:
             return answer
         for prospect in found.likely_next + found.likely_new:
-            pair = (id, prospect.id) if side == "src" else (prospect.id, id)
             with live.asking() as model:  # one at a time, so that learning goes on in between
-                prospect.reasons = model.explain(*pair).reasons
+                prospect.reasons = reasons_for(model, id, side, prospect.id)
         answer.habits, answer.contacts = found.habits, found.contacts
         answer.likely_next, answer.likely_new = found.likely_next, found.likely_new
         answer.picture = picture_of(found.surroundings)

@@ -1,9 +1,9 @@
 """One browser and one server for all the page's tests. Each test puts its own backend behind it."""
 
-import shutil
+from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from streamlp.service.http.access import Access
 from streamlp.service.http.api import serving
@@ -52,18 +52,16 @@ class Reader:
         self.page.evaluate("() => { const now = Date.now; Date.now = () => now() + 60000; }")
         self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="module")
-def window(browser):
-    """Shared, since it takes longer to open than a tab does."""
-    return browser.new_context()
+    @contextmanager
+    def impatient(self):
+        """Meanwhile the page waits a thirtieth as long for an answer."""
+        self.page.evaluate("""() => {
+            const timeout = (window.usualTimeout = AbortSignal.timeout.bind(AbortSignal));
+            AbortSignal.timeout = (ms) => timeout(ms / 30);
+        }""")
+        self.wait_a_minute()
+        yield
+        self.page.evaluate("() => { AbortSignal.timeout = window.usualTimeout; }")
 
 
 @pytest.fixture

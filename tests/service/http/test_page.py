@@ -298,6 +298,14 @@ def test_a_replay_is_paused_and_sped_up(reader, site):
         expect(page.locator("#played-time")).to_have_text("day 23, 03:33")
 
 
+def test_without_a_token_a_replay_says_how_to_steer_it(reader, graph):
+    with serving(replay_of(graph), Access(0)) as url:
+        page = reader.open(url, token=None)
+        expect(page.locator("#playback-note")).to_contain_text("STREAMLP_TOKEN")
+        expect(page.get_by_role("button", name="Pause")).to_be_disabled()
+        expect(page.get_by_label("Speed")).to_be_disabled()
+
+
 def test_a_service_s_troubles_are_named(reader, site, graph, monkeypatch):
     def elsewhere(key):
         raise Elsewhere(site.url + "/other")
@@ -333,7 +341,9 @@ def test_a_forget_in_a_snapshot_is_claimed_only_once_the_file_is_rewritten(reade
     expect(page.locator("#news")).to_contain_text("gone from the model and from mail.streamlp")
     assert (files_with("secret", tmp_path), read_notes(file)) == ([], {"source": "march.csv"})
     expect(card(page, "Busiest lately").get_by_role("link")).to_have_count(2)
-    assert "secret" not in page.url
+    assert "secret" not in page.url + page.content()
+    expect(tile(page, "Alerts")).to_have_text("–")
+    expect(page.locator("#incidents")).to_contain_text("does not mean that none happened")
 
 
 def test_the_true_state_of_a_real_replay_that_ends_is_suspended_and_stops(reader, tmp_path):
@@ -346,15 +356,15 @@ def test_the_true_state_of_a_real_replay_that_ends_is_suspended_and_stops(reader
         state = page.locator("#state")
         expect(state).to_have_text("Log ended")
         expect(tile(page, "Bad rows")).to_have_text("5")
-        expect(page.locator("#playback-note")).to_contain_text("STREAMLP_TOKEN")
         page.get_by_role("link", name="secret-1").first.click()
         page.get_by_role("button", name="Forget…").click()
         expect(page.get_by_role("button", name="Forget for good")).to_be_disabled()
+        expect(page.get_by_role("dialog")).to_contain_text("STREAMLP_TOKEN")
         page.keyboard.press("Escape")
 
         replay.process.send_signal(signal.SIGSTOP)
-        reader.wait_a_minute()
-        expect(state).to_have_text("Not answering")
+        with reader.impatient():
+            expect(state).to_have_text("Not answering")
         replay.process.send_signal(signal.SIGCONT)
         reader.wait_a_minute()
         expect(state).to_have_text("Log ended")
@@ -362,7 +372,8 @@ def test_the_true_state_of_a_real_replay_that_ends_is_suspended_and_stops(reader
         replay.process.send_signal(signal.SIGCONT)
         status = replay.end(signal.SIGINT)
     assert (status, LinkPredictor.load(tmp_path / "model").n_messages) == (0, 200)
-    assert "secret" not in replay.log
+    assert "secret-" not in replay.log and "STREAMLP_TOKEN" in replay.log
+    reader.wait_a_minute()
     expect(state).to_have_text("Server gone")
     expect(page.locator("#trouble")).to_contain_text(re.compile(r"you see is from \d\d:\d\d"))
     expect(page.locator("#profile .stamp")).to_contain_text(re.compile(r"Updated at \d\d:\d\d"))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from streamlp import LinkPredictor
 from streamlp.model.people.finding import Directory
 from streamlp.model.people.ties import highest
-from streamlp.stream.times import DAY
+from streamlp.stream.times import DAY, YEAR
 from tests.service.expected import graph_of, halves
 from tests.service.http.test_api import client_of
 
@@ -83,7 +83,24 @@ def test_a_destination_s_likely_senders_are_ranked_by_their_rate():
     rates = {src: graph.model.rate_one(src, "x") for src in "abcd"}
     best = sorted(rates.items(), key=lambda item: -item[1])
     assert [(one["id"], one["rate"]) for one in person["likely_next"]] == best
+    assert {one["id"]: one["sent"] for one in person["likely_new"]} == {"c": 5, "d": 5}
+    for one in person["likely_next"]:  # and not of x alone, which would be the same for each
+        assert all(one["id"] in reason["text"].split() for reason in one["reasons"])
     assert (person["side"], {one["id"] for one in person["likely_new"]}) == ("dst", {"c", "d"})
+
+
+def test_a_stream_in_years_is_predicted_for_its_next_year():
+    model = LinkPredictor()
+    model.learn_many(list("abcabc"), list("bcacab"), np.repeat([2017, 2018, 2019], 2) * YEAR)
+    person = client_of(graph_of(model=model)).get("/person?id=a").json()
+    likely = [(one["id"], one["score"]) for one in person["likely_next"]]
+    assert (person["predicted_for"], likely) == (2020 * YEAR, model.recommend("a", 5, 2020 * YEAR))
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_a_message_to_oneself_counts_once(directed):
+    client = client_of(graph_with(list("aaab"), list("aaba"), directed=directed))
+    assert client.get("/ids?q=a").json()["ids"][0]["messages"] == 4
 
 
 @pytest.mark.parametrize("ids", [["a", "a"], [2**70, b"\xc3\xa9"], [1.5, ("a", 1)]], ids=str)

@@ -4,10 +4,9 @@ import { replaceAddress } from "./address.js";
 import { ask } from "./api.js";
 import { $, fill } from "./dom.js";
 import { announce } from "./state.js";
-import { sentence, sideName } from "./words.js";
+import { needsToken, sentence, sideName } from "./words.js";
 
 const PATIENCE_SECONDS = 300;
-const LOCKED = "Forgetting is off: the server was started without STREAMLP_TOKEN.";
 
 let offered, asked; // each {person, status}: whose view is open, and whom the dialog is about
 
@@ -47,7 +46,7 @@ $("forget").onclick = () => {
   fill($("forgetting-id"), person.id);
   fill($("forgetting-effect"), effect);
   fill($("forgetting-limits"), limits);
-  fill($("forgetting-problem"), !status.writable && LOCKED);
+  fill($("forgetting-problem"), !status.writable && needsToken("forget an id"));
   $("forgetting-confirm").disabled = !status.writable;
   $("forgetting").showModal();
 };
@@ -62,6 +61,7 @@ $("forgetting-confirm").onclick = async () => {
   try {
     const { known } = await ask("forget", { graph }, options);
     $("forgetting").close();
+    fill($("forgetting-id"));
     announce(known ? done : "There was nothing to forget: the id is not in the model.");
     replaceAddress({ graph });
   } catch (error) {

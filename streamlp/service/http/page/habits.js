@@ -11,7 +11,6 @@ import {
   isDated,
   isInYears,
   moment,
-  percent,
   sideName,
 } from "./words.js";
 
@@ -45,7 +44,8 @@ function manner({ habits, side, bipartite, directed }) {
   if ((side === "dst" ? habits.received : habits.sent) < ENOUGH_MESSAGES) {
     return element("p.note", "There are too few messages to tell their manner.");
   }
-  const share = (name, value) => element("p.share", name, element("span.number", percent(value)));
+  const share = (name, value) =>
+    element("p.share", name, element("span.number", `${Math.round(100 * value)}%`));
   return element(
     "div",
     element("h3", side === "dst" ? "Recent messages came" : "Recent messages went"),

@@ -12,7 +12,8 @@ const SHOWN_OF_ONE = 3;
 const ABOUT_A_PARTNER = ["unlikely destination", "flood"];
 const MEANING = "An incident is one id’s alerts in one episode. Odd does not mean wrong.";
 const NONE_SAVED =
-  "A saved model has incidents only if it was watched, as by replay --alerts 0.01.";
+  "None were saved, which does not mean that none happened. " +
+  "A replay looks for them only with --alerts 0.01 or --report: add one, and save again.";
 
 export const incidents = new Feed($("incidents"), load, draw);
 

@@ -6,7 +6,7 @@ import { $, fill } from "./dom.js";
 import { graphList, showGraphs, showNoGraph } from "./graphs.js";
 import { incidents } from "./incidents.js";
 import { lists, showOverview } from "./overview.js";
-import { profile, showPerson } from "./person.js";
+import { leavePerson, profile, showPerson } from "./person.js";
 import { setUpPlayback, showPlayback } from "./playback.js";
 import { showSearch } from "./search.js";
 import { setUpSignIn, showSignIn } from "./sign-in.js";
@@ -78,6 +78,7 @@ function show() {
   fill(document.querySelector("title"), `${status.source} · streamlp`);
   showSearch(view !== "graphs" && status.graph && status);
   if (view === "no-graph") for (const feed of FEEDS) feed.clear();
+  if (view !== "person") leavePerson();
   VIEWS[view](place, status, refusal);
   showView(view, place);
 }

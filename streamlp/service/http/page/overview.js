@@ -7,10 +7,11 @@ import { Feed } from "./feed.js";
 import { alertsCard, incidents } from "./incidents.js";
 import { qualityTile, showQuality } from "./quality.js";
 import { showThroughput } from "./throughput.js";
-import { count, counted, percent, sideName, whole, zonedMoment } from "./words.js";
+import { count, counted, isInYears, percent, sideName, whole, zonedMoment } from "./words.js";
 
 const BUSIEST = 10;
 const ALERTS = 5;
+const BUSIEST_NOTE = "In order of their recent messages. The counts are of all time.";
 
 export const lists = new Feed($("lists"), loadLists, drawLists);
 
@@ -22,6 +23,7 @@ export function showOverview(place, status) {
   fill($("clock"), graph.key && `${status.source} · `, newest);
   fillOrHide($("all-graphs"), graph.key && `All graphs (${whole(n_graphs)})`);
   fill($("tiles"), ...tiles(status));
+  $("period").hidden = isInYears() || !graph.alerts;
   for (const feed of [incidents, lists]) feed.follow({ graph: place.graph }, status);
   $("overview").dataset.kind = kind;
   showQuality(graph);
@@ -34,7 +36,9 @@ function tiles({ graph, kind, rejected }) {
   return [
     tile("Messages", count(messages), `${count(late)} late, ${count(early)} early`),
     tile("Ids", count(graph.nodes), counted(graph.links, "link")),
-    tile("Alerts", count(alerts), `${percent(alerts / (messages || 1))} of messages`),
+    kind === "snapshot" && !alerts
+      ? tile("Alerts", "–", "none were saved")
+      : tile("Alerts", count(alerts), `${percent(alerts / (messages || 1))} of messages`),
     kind !== "snapshot" && qualityTile(graph),
     kind === "replay" && tile("Bad rows", count(rejected), "skipped in the log"),
     kind === "topic" && tile("Bad records", count(rejected), deadLetters),
@@ -48,7 +52,7 @@ function loadLists({ graph }, signal) {
 function drawLists(busiest, { graph }) {
   const alerts = graph.recent_alerts.slice(0, ALERTS);
   const cards = [
-    busiest.ids.length > 0 && card("Busiest lately", "", busiestTable(busiest)),
+    busiest.ids.length > 0 && card("Busiest lately", BUSIEST_NOTE, busiestTable(busiest)),
     alerts.length > 0 && alertsCard(alerts, busiest),
   ];
   return [element("div.fitted", ...cards)];

@@ -29,6 +29,13 @@ export function showPerson(place, status) {
   profile.follow({ graph, id, side }, status);
 }
 
+/** Once another view is shown, so that an id that is then forgotten is nowhere in the page. */
+export function leavePerson() {
+  fill($("person-id"));
+  offerToForget(null);
+  profile.clear();
+}
+
 async function load({ graph, id, side }, signal) {
   const person = await ask("person", { graph, id, side }, { signal });
   const whose = { account: id, side: person.bipartite ? person.side : null };

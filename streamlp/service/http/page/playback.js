@@ -2,10 +2,9 @@
 
 import { ask } from "./api.js";
 import { $, fill, fillOrHide } from "./dom.js";
-import { count, DAY, duration, moment, sentence } from "./words.js";
+import { count, DAY, duration, moment, needsToken, sentence } from "./words.js";
 
 const SPEEDS = [1, 60, 600, 3600, 6 * 3600, DAY, 7 * DAY, 30 * DAY, 365.25 * DAY];
-const LOCKED = "To pause it or change its speed, start the replay with STREAMLP_TOKEN set.";
 
 let replay,
   problem = "";
@@ -34,7 +33,8 @@ export function showPlayback(status) {
   $("played").value = replay.size ? replay.played / replay.size : 1;
   fill($("played-share"), `${count(replay.played)} of ${count(replay.size)} messages`);
   fill($("played-time"), replay.time !== null && moment(replay.time));
-  fillOrHide($("playback-note"), status.writable ? problem : LOCKED);
+  const locked = !isOver && needsToken("pause it or change its speed");
+  fillOrHide($("playback-note"), status.writable ? problem : locked);
 }
 
 function showSpeed(speed) {

@@ -4,7 +4,7 @@ import { partnerLink } from "./address.js";
 import { meter } from "./charts.js";
 import { card, element } from "./dom.js";
 import { abridged } from "./names.js";
-import { chance, frequency } from "./words.js";
+import { chance, counted, frequency, moment } from "./words.js";
 
 const REASONS = 2;
 const HEADINGS = {
@@ -19,16 +19,21 @@ const HEADINGS = {
 };
 
 export function prospectCards(person) {
-  return Object.entries(HEADINGS[person.side]).map(([list, heading]) => {
+  const { side, time, predicted_for } = person;
+  const asOf = predicted_for > time ? ` As of ${moment(predicted_for)}.` : "";
+  return Object.entries(HEADINGS[side]).map(([list, [title, note]]) => {
+    const heading = [title, note + asOf];
     const items = person[list].map((prospect) => item(prospect, person));
     if (!items.length) return card(...heading, element("p.note", "There is nobody to suggest."));
     return card(...heading, element("ol.items.steady", ...items));
   });
 }
 
-function item({ id, score, rate, reasons }, person) {
-  const inFavour = reasons.filter(({ effect }) => effect > 0).slice(0, REASONS);
-  const why = inFavour.map(({ text }) => element("li", abridged(text, [person.id, id])));
+function item({ id, score, rate, sent, reasons }, person) {
+  // One with no effect says how the two have been in touch, where nothing else does.
+  const texts = reasons.filter(({ effect }) => effect >= 0).map(({ text }) => text);
+  if (sent) texts.push(`${id} has sent ${counted(sent, "message")} in all`);
+  const why = texts.slice(0, REASONS).map((text) => element("li", abridged(text, [person.id, id])));
   const figure = score === null ? [frequency(rate)] : [meter(score), chance(score)];
   return element(
     "li",

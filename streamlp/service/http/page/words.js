@@ -17,6 +17,8 @@ export const figure = (number) => number?.toFixed(3) ?? "–";
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (text) => capitalised(text).replace(/\.?$/, ".");
 export const sideName = (side) => (side === "dst" ? "destination" : "sender");
+export const needsToken = (act) =>
+  `To ${act}, start streamlp with STREAMLP_TOKEN set to a secret of 16 characters or more.`;
 
 /** A time of the reader's own, and not of the stream. */
 export function wallTime(date) {
