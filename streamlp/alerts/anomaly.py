@@ -11,15 +11,15 @@ from streamlp.graph.schema import NONE
 from streamlp.graph.volumes.schema import FAST
 
 QUIET = 6 * 3600.0  # seconds with no alert, which end an incident
-_THRESHOLD_STEP = 0.01
+_THRESHOLD_STEP = 0.003
 # An incident's first alerts count against the budget, unless it goes far past the threshold.
 MOST_CHARGED, FAR = 25, 1.0
 _REFUNDED = -1
 # The limit of surprise is the level that this share of the stream's messages pass.
-_SURPRISING_SHARE, FIRST_SURPRISE_LIMIT = 0.005, 13.0
-_BITS_PER_DOUBLING = 4.0
-# One message alone is never as grave as a long attack: past a point, its bits count a quarter.
-_FULL_DOUBLINGS, _LATER_WEIGHT = 0.6, 0.25
+_SURPRISING_SHARE, FIRST_SURPRISE_LIMIT = 0.01, 14.5
+_BITS_PER_DOUBLING, _FAN_OUT_BITS_PER_DOUBLING = 3.0, 4.0
+# One message alone is never as grave as a long attack: past a point, its bits count little.
+_FULL_DOUBLINGS, _LATER_WEIGHT = 0.8, 0.15
 _NEW_CONTACT_MEMORY = 500
 _LEAST_PACE = 0.1  # at which an attack goes on, as a share of its pace so far
 
@@ -91,11 +91,11 @@ def _oddness(now: Record, sender: Record, reading: Record, verdict: Record) -> f
         now.new_contact_bits += (bits - now.new_contact_bits) / memory
         excess = bits - now.new_contact_bits
         sender.strangeness += (excess - sender.strangeness) * reading.newest_share
-        fan_out = reading.fan_out_ratio * 2 ** min(sender.strangeness / _BITS_PER_DOUBLING, 1.0)
+        doublings = min(sender.strangeness / _FAN_OUT_BITS_PER_DOUBLING, 1.0)
+        fan_out = reading.fan_out_ratio * 2**doublings
     volume = max(reading.ratio, fan_out)
 
-    # A mail to many has as many chances to hold an unlikely recipient.
-    over = (bits - math.log2(reading.width) - now.surprise_limit) / _BITS_PER_DOUBLING
+    over = (bits + reading.extra_bits - now.surprise_limit) / _BITS_PER_DOUBLING
     if volume <= 1:  # an attack must not raise the limit
         step = max(FIRST_STEP / (1 + _SURPRISING_SHARE * (now.judged + 500)), SETTLED_STEP)
         now.surprise_limit += step * ((over > 0) - _SURPRISING_SHARE)

@@ -18,6 +18,7 @@ from streamlp.stream.times import DAY
 _EAGER_RETURN, _RETURN_POWER = 2.0, 0.6
 _WAKING_TRICKLE = 8  # the most messages since a silence that count, for each recent one
 _SMALL_PART = 1 / 8
+_IDLE_WEIGHT, _WIDTH_WEIGHT = 0.25, 2.0  # bits for each doubling
 
 READING = record(
     ratio="f4",  # the highest but for a fan-out's, which depends on surprises still to come
@@ -26,7 +27,7 @@ READING = record(
     fan_out=EVIDENCE,
     newest_share="f4",  # of this new contact among the latest
     destination="i4",  # the sign, if it is an unlikely one
-    width="i4",
+    extra_bits="f4",  # to add to its surprise
     is_repeat="?",
 )
 NO_READINGS = np.empty(0, READING)
@@ -55,8 +56,18 @@ def count_arrival(
         reading.is_repeat, reading.destination = is_repeat, signs.TO_CONTACT
         if is_new_link:
             reading.destination = signs.TO_STRANGER if is_known(graph, dst) else signs.TO_NEWCOMER
+        reading.extra_bits = _extra_bits(graph, src)
         _read_volumes(graph, message, reading)
         _read_fan_out(graph, message, is_new_link, reading)
+
+
+@inline
+def _extra_bits(graph: Graph, src: int) -> float:
+    """A message out of the blue is odder. A mail to many often holds an unlikely recipient."""
+    node = graph.nodes[src]
+    idle = graph.totals[0].messages - max(node.sent.tick, node.received.tick)
+    out_of_the_blue = np.log2(1 + idle) if is_known(graph, src) else 0.0
+    return _IDLE_WEIGHT * out_of_the_blue - _WIDTH_WEIGHT * np.log2(graph.volumes[src].width)
 
 
 @inline
@@ -94,7 +105,6 @@ def _read_fan_out(graph: Graph, message: Record, is_new_link: bool, reading: Rec
     sender = graph.volumes[message.src]
     contacts = sender.sent.fresh
     _describe(graph, message.src, sender.sent, contacts, signs.FAN_OUT, reading.fan_out)
-    reading.width = sender.width
     if is_new_link:
         reading.fan_out_ratio = limits.ratio(contacts, slack(graph.norms[0], NEW_CONTACTS))
         reading.newest_share = new_contact_weight(sender) / contacts.fast.count
