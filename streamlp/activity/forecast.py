@@ -11,7 +11,7 @@ from streamlp.graph.update import age
 from streamlp.stream.times import DAY, HOUR
 
 _LONGEST_LULL = 8.0  # usual gaps between timestamps
-_LEAST_LIFETIME = 60 * DAY
+_LIFETIME = 8.0  # times the span of the slowest level, which grows to about a week
 _UNSEEN_SECONDS, _UNSEEN_MESSAGES = 2 * HOUR, 100.0
 
 
@@ -73,6 +73,5 @@ def _per_second(pace: Record, time: float) -> float:
         faded = weight(pace, number) / (level.seconds + gap)
         in_lull += faded * level.messages
         weight_left += faded * level.seconds
-    lull = _chance_of_lull(pace, time)
-    goes_on = 1 / (1 + (gap / max(_LEAST_LIFETIME, 8 * slowest.seconds)) ** 2)
-    return busyness(pace, time) * in_lull * (lull + (1 - lull) * goes_on / weight_left)
+    goes_on = (1 - _chance_of_lull(pace, time)) / (1 + (gap / (_LIFETIME * slowest.seconds)) ** 2)
+    return busyness(pace, time) * in_lull * (1 - goes_on + goes_on / weight_left)

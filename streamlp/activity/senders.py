@@ -16,7 +16,7 @@ from streamlp.features.training import draw_group
 from streamlp.graph import half_lives
 from streamlp.graph.habits import weekday_of
 from streamlp.graph.links import known_or_none
-from streamlp.graph.pace import busyness, hour_of
+from streamlp.graph.pace import busyness, hour_of, hourly_factor
 from streamlp.graph.schema import NONE, Graph
 from streamlp.graph.update import age
 from streamlp.stream.times import DAY, HOUR
@@ -109,10 +109,10 @@ def _describe_sending(
 def _describe_timing(pace: Record, habits: Record, time: float, row: Record) -> None:
     """Times that are coarser than an hour, or than a day, show no such habit."""
     hour, by_hour = hour_of(time) % 24, habits.by_hour
-    daily = pace.daily[hour] if pace.daily[hour] else 1.0
+    daily = hourly_factor(pace, hour)
     if pace.least_gap <= HOUR:
         near = by_hour[hour - 1] / 4 + by_hour[hour] / 2 + by_hour[(hour + 1) % 24] / 4
-        usual = (pace.daily[hour - 1] + pace.daily[(hour + 1) % 24]) / 4 + daily / 2
+        usual = (hourly_factor(pace, hour - 1) + hourly_factor(pace, hour + 1)) / 4 + daily / 2
         row.hour_fit = _fit(near, usual, by_hour, _HOUR_DOUBT)
     if pace.least_gap <= DAY:
         today, usual = habits.by_weekday[weekday_of(time)], busyness(pace, time) / daily

@@ -61,6 +61,12 @@ def busyness(pace: Record, time: float) -> float:
 
 
 @inline
+def hourly_factor(pace: Record, hour: int) -> float:
+    """The part of that which every day shares."""
+    return max(1 + np.float64(pace.daily[hour % 24]), 1e-6)
+
+
+@inline
 def busy_seconds(pace: Record, time: float) -> float:
     """From the newest message until `time`."""
     gap = time - pace.last
@@ -74,8 +80,8 @@ def rewind_pace(pace: Record, time: float, since: float, messages: int) -> None:
     """Any level that the wrong dates have lowered starts again, from the messages since a time."""
     seconds = time - since + _lead(pace, time) - _lead(pace, since)
     for level in pace.levels:
-        if pace.last - time > level.seconds / 8 > 0:
-            level.seconds = max(level.messages * seconds / messages, _LEAST_SECONDS)
+        if seconds > 0 and pace.last - time > level.seconds / 8 > 0:
+            level.seconds = level.messages * seconds / messages
             level.explained = level.expected = 0
     pace.last = min(pace.last, time)
 
@@ -165,7 +171,7 @@ def _find_habits(pace: Record, hours_apart: float) -> None:
         for place in range(hour, WEEK_HOURS, 24):
             found += counts[place] * per_message
             expected += weeks[place]
-        pace.daily[hour] = found / expected
+        pace.daily[hour] = found / expected - 1
 
     total, doubt = 0.0, 2 + 4 * hours_apart
     for place in range(WEEK_HOURS):
@@ -173,8 +179,8 @@ def _find_habits(pace: Record, hours_apart: float) -> None:
         for offset in range(-_NEIGHBOURS, _NEIGHBOURS + 1):
             other, nearness = (place + offset) % WEEK_HOURS, 1 - abs(offset) / (_NEIGHBOURS + 1)
             found += nearness * counts[other] * per_message
-            expected += nearness * weeks[other] * pace.daily[other % 24]
-        total += pace.daily[place % 24] * found / expected + 1e-3
+            expected += nearness * weeks[other] * hourly_factor(pace, other)
+        total += hourly_factor(pace, place) * found / expected + 1e-3
         pace.ahead[place + 1] = total
     for place in range(1, WEEK_HOURS + 1):
         pace.ahead[place] = pace.ahead[place] * (WEEK_HOURS / total) - place

@@ -125,7 +125,7 @@ PACE = record(
     levels=(LEVEL, (LEVELS,)),
     counts=("f4", (WEEK_HOURS,)),  # messages in each hour of the week,
     weeks=("f4", (WEEK_HOURS,)),  # and how often it has passed; both fade
-    daily=("f4", (24,)),  # each hour's factor, or zeros in the first day
+    daily=("f4", (24,)),  # each hour's factor, less 1
     ahead=("f4", (WEEK_HOURS + 1,)),  # hours that busy time has gained since the week began
 )
 

@@ -4,6 +4,8 @@ import copy
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from replay import rates as script
 from streamlp import LinkPredictor
@@ -166,3 +168,20 @@ def test_a_wrong_date_leaves_the_forecast_as_it_was(model):
     assert wronged.n_early == 1
     ours, theirs = (pace(one, NEXT_WEEK).reshape(7, -1).sum(axis=1) for one in (wronged, model))
     assert ours == pytest.approx(theirs, rel=0.25)
+
+
+def test_one_short_burst_is_not_forecast_to_go_on():
+    model = LinkPredictor()
+    model.learn_many("a", "b", range(10))
+    assert pace(model, [10]) == pytest.approx(DAY, rel=0.4)
+    assert 1 < pace(model, [DAY]) < 20
+
+
+@settings(max_examples=30)
+@given(st.lists(st.sampled_from([0, 1e-300, 1e-3, 1, HOUR, DAY, 99 * YEAR, 1e14]), max_size=40))
+def test_rates_are_finite_whatever_the_gaps(gaps):
+    for origin in (0, -8e15):
+        model = LinkPredictor()
+        model.learn_many(np.arange(len(gaps)) % 3, 1, origin + np.cumsum(gaps))
+        rates = model.rate_many(0, 1, max(model.clock, origin) + np.array([0, 1, DAY, 4e15]))
+        assert ((rates >= 0) & (rates < np.inf)).all()
