@@ -50,19 +50,23 @@ def rank_batch(
     ranks = UNSEEN.repeat(len(positions))
     ranks["position"], ranks["time"] = positions, batch.time[positions]
     is_ranked = np.zeros(len(ranks), np.bool_)
+    is_mutual = not (model.directed or model.bipartite)  # a link is then right for both its ends
 
     for time, rows in timestamps(model, batch, wanted, watcher, picks):
-        rows_by_sender = defaultdict(list)
+        partners, chosen_rows = defaultdict(list), defaultdict(list)
         for row in range(rows.start, rows.stop):
-            sender = text_of(batch.src[row])
-            if model.bipartite or sender != text_of(batch.dst[row]):
-                rows_by_sender[sender].append(row)
-        for sender, sent in rows_by_sender.items():
-            if chosen := [row for row in sent if wanted[row]]:
-                entries = positions.searchsorted(chosen)
-                ids = batch.dst[sent].tolist(), batch.dst[chosen].tolist()
-                rank_turn(model, sender, time, *ids, draws[chosen], entries, ranks)
-                is_ranked[entries] = True
+            src, dst = text_of(batch.src[row]), text_of(batch.dst[row])
+            if model.bipartite or src != dst:
+                partners[src].append(dst)
+                if is_mutual:
+                    partners[dst].append(src)
+                if wanted[row]:
+                    chosen_rows[src].append(row)
+        for sender, chosen in chosen_rows.items():
+            entries = positions.searchsorted(chosen)
+            ids = partners[sender], batch.dst[chosen].tolist()
+            rank_turn(model, sender, time, *ids, draws[chosen], entries, ranks)
+            is_ranked[entries] = True
     return ranks[is_ranked]
 
 

@@ -23,13 +23,17 @@ def of(ranks, ranker, field="rank"):
     return ranks[field][:, RANKERS.index(ranker)].tolist()
 
 
-def naive_ranks(messages, bipartite):
+def naive_ranks(messages, bipartite, directed):
     """{ranker: [(rank, rank among strangers or None)]}, recomputed from the history each time."""
-    model, found = LinkPredictor(bipartite=bipartite), defaultdict(list)
+    model, found = LinkPredictor(bipartite=bipartite, directed=directed), defaultdict(list)
     side = "to " if bipartite else ""
     rows = [(s, side + d, t) for s, d, t in zip(*messages[:3], strict=True)]
     for now in np.unique(messages.time):
         past, present = [r for r in rows if r[2] < now], [r for r in rows if r[2] == now]
+        partners = present
+        if not (directed or bipartite):
+            past, partners = (some + [(d, s, t) for s, d, t in some] for some in (past, present))
+            past.sort(key=lambda row: row[2])
         known = sorted({d for _, d, _ in past} | {s for s, _, _ in past if not bipartite})
         graph = nx.Graph((s, d) for s, d, _ in past if s != d)
         last_received = {d: t for _, d, t in past}
@@ -48,7 +52,7 @@ def naive_ranks(messages, bipartite):
                 "recent_contact": tail | {node: (1, t) for node, t in contact.items()},
                 "adamic_adar": tail | {n: (1, round(x, 9)) for n, x in shared.items() if x},
             }
-            others = set(known) - {src} - {d for s, d, _ in present if s == src}
+            others = set(known) - {src} - {d for s, d, _ in partners if s == src}
             for ranker, score in scores.items():
                 strangers = naive_rank(score, dst, others - set(contact))
                 found[ranker].append(
@@ -64,11 +68,11 @@ def naive_rank(score, real, others):
     return 1 + sum((score[o] > score[real]) + (score[o] == score[real]) / 2 for o in others)
 
 
-@pytest.mark.parametrize("bipartite", [False, True])
-def test_ranks_match_a_naive_recomputation(tying_stream, bipartite):
+@pytest.mark.parametrize(("bipartite", "directed"), [(False, True), (False, False), (True, False)])
+def test_ranks_match_a_naive_recomputation(tying_stream, bipartite, directed):
     messages = tying_stream.take(slice(300))
-    ranks = every_rank(messages, bipartite=bipartite)
-    for ranker, expected in naive_ranks(messages, bipartite).items():
+    ranks = every_rank(messages, bipartite=bipartite, directed=directed)
+    for ranker, expected in naive_ranks(messages, bipartite, directed).items():
         new = np.where(ranks["is_new_link"], of(ranks, ranker, "new_link_rank"), None)
         agree = [
             a == b for a, b in zip(zip(of(ranks, ranker), new, strict=True), expected, strict=True)
@@ -93,6 +97,13 @@ def test_the_senders_other_destinations_are_no_rivals():
     ranks = every_rank([("b", "c", 1), ("a", "d", 2), ("a", "b", 5), ("a", "c", 5)])[-2:]
     assert of(ranks, "edgebank") == [2, 2]  # behind d alone
     assert of(ranks, "edgebank", "other") == [1, 1]  # the random rival is d
+
+
+@pytest.mark.parametrize(("directed", "rank"), [(True, 2.5), (False, 1.5)])
+def test_an_undirected_partner_is_no_rival_whichever_way_its_row_is_listed(directed, rank):
+    past = [("a", "c", 1), ("b", "d", 2)]
+    ranks = every_rank([*past, ("a", "b", 5), ("c", "a", 5)], directed=directed)
+    assert of(ranks, "edgebank")[-2] == rank  # level with d, and behind c if that counts
 
 
 def test_a_tie_with_three_rivals_is_rank_two_and_a_half():
