@@ -21,6 +21,7 @@ class Outlook(NamedTuple):
     time: float
     gap: float  # since the stream's last message
     messages: float  # that other nodes are taken to have sent by then
+    ahead: float  # from 0 for a lull to 1 for a forecast
 
 
 def messages_per_day(graph: Graph, times: Array) -> Array:
@@ -45,13 +46,14 @@ def outlook(pace: Record, time: float, newest: float) -> Outlook:
     """
     slowest = pace.levels[SLOWEST]
     if not slowest.seconds:
-        return Outlook(time, age(time, newest), 0.0)
+        return Outlook(time, age(time, newest), 0.0, 0.0)
     lull = _chance_of_lull(pace, time)
     silent, unseen = lull * (time - newest), (1 - lull) * (time - newest)
     messages = (1 - lull) * busy_seconds(pace, time) * slowest.messages / slowest.seconds
     most = max(_UNSEEN_SECONDS * slowest.messages / slowest.seconds, _UNSEEN_MESSAGES)
     gap = silent + min(unseen, slowest.seconds / pace.timestamps)
-    return Outlook(newest + silent + min(unseen, _UNSEEN_SECONDS), gap, min(messages, most))
+    then = newest + silent + min(unseen, _UNSEEN_SECONDS)
+    return Outlook(then, gap, min(messages, most), 1 - lull)
 
 
 @inline

@@ -24,6 +24,7 @@ from streamlp.stream.times import DAY, HOUR
 _FIRST_LEARNED = 16  # so few messages teach nothing, and a tiny graph is spared their rows
 _ALL_LEARNED, _LEAST_SHARE = 4096, 1 / 4  # it learns from every message at first, then a share
 _HOUR_DOUBT, _WEEKDAY_DOUBT = 5.0, 10.0  # active hours that a node is taken to share with everyone
+_BURST_DOUBT, _BURST_POWER = 6.0, 0.7  # below 1, as the network gives the busy some of it already
 
 
 @inline
@@ -66,14 +67,28 @@ def _write(graph: Graph, context: SenderContext, group: Record, block: Block) ->
     describe_stream(graph, context, block.rows[group.start])
     then = outlook(graph.pace[0], group.time, graph.totals[0].last)
     block.rows[group.start].stream_gap = then.gap
+    group.is_boosted = group.kind != LEARN
     spread_blank(block, group)
     for position in range(group.start, group.stop):
         number, row = int(np.int64(block.candidates[position].node)), block.rows[position]
+        block.candidates[position].boost = 0
         if number != NONE:
             describe_node(graph, context, number, row)
             _pass_over(graph.nodes[number], then, row)
             _describe_sending(graph.nodes[number], graph.habits[number], group.time, then, row)
             _describe_timing(graph.pace[0], graph.habits[number], group.time, row)
+            if group.is_boosted:
+                block.candidates[position].boost = then.ahead * _burst(graph.nodes[number], row)
+
+
+@inline
+def _burst(node: Record, row: Record) -> float:
+    """The logarithm of how many turns come with one that ends a silence.
+
+    A forecast describes every node as idle, so the network foresees only those first turns.
+    """
+    turns = row.messages_months * node.sent.turns / max(node.sent.count, 1)
+    return _BURST_POWER * np.log(max((turns + _BURST_DOUBT) / (row.hours_months + _BURST_DOUBT), 1))
 
 
 @inline

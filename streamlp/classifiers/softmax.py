@@ -45,6 +45,9 @@ def collect_scores(
     """Put each query's probability in `scores`, or its logit if there is no sample to go by."""
     top = total = unknown_top = unknown_total = 0.0
     for number, group in enumerate(rows.groups):
+        if group.is_boosted:
+            for row in range(group.start, group.stop):
+                logits[row] += rows.candidates[row].boost
         if group.kind == SAMPLE or group.kind == CALIBRATE:
             top = -np.inf
             for row in range(group.start, group.stop):

@@ -19,6 +19,7 @@ CANDIDATE = record(
     pair="i4",
     density="f4",  # its proposal density as a negative
     chance="f4",  # of being in the sample that it was drawn for
+    boost="f4",  # added to its logit before that becomes a probability, if its group `is_boosted`
 )
 GROUP = record(
     kind="i4",
@@ -28,6 +29,7 @@ GROUP = record(
     time="f8",
     query="i8",  # the position of a SCORE group's first query
     unknown_share="f8",  # one unknown id's part of the newcomer's probability
+    is_boosted="?",
     # Of a sample. Its first rows are certain to be in it: the newcomer, up to the recent contacts.
     rest="i4",  # the row at which the others begin
     size="f4",

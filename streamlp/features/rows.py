@@ -18,6 +18,7 @@ def add_group(block: Block, context: SenderContext, kind: int, size: int) -> Rec
     group = block.groups[fill.groups]
     group.kind, group.start, group.stop = kind, fill.rows, fill.rows + size
     group.sender, group.time = context.moment[0].sender, context.moment[0].time
+    group.is_boosted = False
     fill.rows += size
     fill.groups += 1
     return group

@@ -128,6 +128,17 @@ def test_a_burst_raises_its_pair_and_then_fades():
     assert usual / 2 < tomorrow.mean() < 3 * usual
 
 
+def test_a_forecast_counts_the_rest_of_each_burst():
+    random, model = np.random.default_rng(0), LinkPredictor()
+    starts, senders = np.cumsum(random.exponential(HOUR, 1500)), random.integers(20, size=1500)
+    sizes = np.where(senders < 10, 1, 6)  # all start equally often
+    time = starts.repeat(sizes) + random.uniform(0, 300, sizes.sum())
+    model.learn_many(senders.repeat(sizes)[time.argsort()], 20, np.sort(time))
+    tomorrow = model.clock + DAY + HOUR * np.arange(24)
+    rates = np.array([model.rate_many(np.arange(20), 20, time) for time in tomorrow])
+    assert rates[:, 10:].sum() / rates[:, :10].sum() == pytest.approx(6, rel=0.4)
+
+
 def test_one_flood_is_no_habit():
     model, flood = until(6 * WEEK + 20 * HOUR), 6 * WEEK + 20 * HOUR + np.arange(3000)
     model.learn_many(0, 1, flood)
