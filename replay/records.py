@@ -45,15 +45,16 @@ STREAMS = {
     "AskUbuntu": Stream("sx-askubuntu-a2q.txt.gz", _PLAIN, {}),
     "DBLP": Stream("dblp-coauthors.tsv.gz", _PLAIN | {"time_unit": "y"}, {"directed": False}),
     "CanParl": Stream("canparl.csv.gz", _WEIGHTED | {"time_unit": "y"}, {}),
-    # Each pair is listed one way round, and the protocols count the other way as a wrong answer.
-    "USLegis": Stream("uslegis.csv.gz", _WEIGHTED, {}),
+    "USLegis": Stream("uslegis.csv.gz", _WEIGHTED, {}),  # as listed, which is how DyGLib runs it
     "Hospital": Stream("hospital.csv.gz", _PLAIN, {"directed": False}),
 }
 WITH_SELF_MESSAGES = ("Enron", "CanParl")
+ALSO_UNDIRECTED = ("USLegis",)  # each pair is listed one way round, which means nothing
 
+# The metrics of one number against random, historical and inductive negatives.
 ALONE = {
-    "score": ("ap", "historical_ap_by_score", "inductive_ap_by_score"),
-    "rate": ("ap_by_rate", "historical_ap", "inductive_ap"),
+    "`score`": ("ap", "historical_ap_by_score", "inductive_ap_by_score"),
+    "`rate` / the stream's": ("ap_by_rate", "historical_ap", "inductive_ap"),
 }
 
 
@@ -62,6 +63,7 @@ class Setup(NamedTuple):
     stream: str
     frozen: bool
     separate_ids: bool = False
+    undirected: bool = False
 
 
 Results = dict[Setup, list[Evaluation]]
@@ -70,7 +72,8 @@ Results = dict[Setup, list[Evaluation]]
 def setups(protocol: str, streams: list[str]) -> Iterator[Setup]:
     for stream in streams:
         if protocol == "next":
-            yield Setup(protocol, stream, frozen=False)
+            for undirected in (False, True) if stream in ALSO_UNDIRECTED else (False,):
+                yield Setup(protocol, stream, frozen=False, undirected=undirected)
         elif stream in RECORDS[protocol]:
             # TGB's loader gives senders and destinations separate ids, so that is run as well.
             both_ways = protocol == "tgb" and not STREAMS[stream].settings.get("bipartite")
@@ -86,6 +89,7 @@ def _log(path: Path, stream: str) -> MessageLog:
 def run(setup: Setup, seed: int, folder: Path, **options: Any) -> Evaluation:
     stream = STREAMS[setup.stream]
     settings = stream.settings | ({"bipartite": True} if setup.separate_ids else {})
+    settings |= {"directed": False} if setup.undirected else {}
     self_links = setup.protocol != "next" and setup.stream in WITH_SELF_MESSAGES
     model = LinkPredictor(seed=seed, self_links=self_links, **settings)
     log = _log(folder / stream.file, setup.stream)
@@ -109,19 +113,32 @@ def dyglib_table(results: Results, streams: list[str]) -> str:
                 "–" if not ap else f"**{100 * ap:.2f}**" if ap == max(aps) else f"{100 * ap:.2f}"
                 for ap in aps
             ]
-            ours = [spread(frozen, metric), spread(learning, metric)]
+            raw = "–" if metric == "ap" else spread(frozen, f"{metric}_by_raw_rate")
+            ours = [spread(frozen, metric), raw, spread(learning, metric)]
             rows.append([stream, negatives, *ours, *figures])
-    headings = ["Stream", "Negatives", "streamlp, frozen", "streamlp, learning", *models]
-    return markdown_table(headings, rows)
+    ours = ["streamlp, frozen", "The same, `rate` undivided", "streamlp, learning"]
+    return markdown_table(["Stream", "Negatives", *ours, *models], rows)
 
 
 def alone_table(results: Results, streams: list[str]) -> str:
     rows = [
-        [stream, f"`{answer}`", *(spread(results[Setup("dyglib", stream, True)], m) for m in names)]
+        [stream, answer, *(spread(results[Setup("dyglib", stream, True)], m) for m in names)]
         for stream in streams
         for answer, names in ALONE.items()
     ]
     return markdown_table(["Stream", "Alone", *map(str.capitalize, DYGLIB_METRICS.values())], rows)
+
+
+def new_first_table(results: Results, streams: list[str]) -> str:
+    rows = []
+    for stream in streams:
+        runs, figures = results[Setup("dyglib", stream, True)], published("dyglib", stream).values()
+        for metric, negatives in list(DYGLIB_METRICS.items())[1:]:
+            record = max(own.get(metric, 0) for own in figures)
+            lifted = (spread(runs, f"{metric}_new_first", one) for one in (MODEL, "edgebank"))
+            rows.append([stream, negatives, f"{100 * record:.2f}", *lifted])
+    headings = ["Best published", "streamlp, new first", "EdgeBank, new first"]
+    return markdown_table(["Stream", "Negatives", *headings], rows)
 
 
 def tgb_table(results: Results, streams: list[str]) -> str:
@@ -145,8 +162,9 @@ def tgb_table(results: Results, streams: list[str]) -> str:
 
 def next_table(results: Results, streams: list[str]) -> str:
     rows = []
-    for stream in streams:
-        [result] = results[Setup("next", stream, frozen=False)]
+    for setup in setups("next", streams):
+        [result] = results[setup]
+        stream = setup.stream + ", undirected" * setup.undirected
         ranked, of = result.facts["scored"], result.facts["scored_of"]
         cells = [stream, f"all {of:,}" if ranked == of else f"{ranked:,} of {of:,}"]
         for metric in ("mrr", "new_link_mrr"):
@@ -160,14 +178,15 @@ def next_table(results: Results, streams: list[str]) -> str:
 
 # Each protocol's tables, by the name of their place in docs/accuracy.md.
 TABLES = {
-    "dyglib": {"dyglib": dyglib_table, "alone": alone_table},
+    "dyglib": {"dyglib": dyglib_table, "alone": alone_table, "new_first": new_first_table},
     "tgb": {"tgb": tgb_table},
     "next": {"next": next_table},
 }
 CAPTIONS = {
     "dyglib": "AP in percent. The best published figure is in bold. We use `score` against random "
-    "negatives, and `rate` against the others.",
+    "negatives, and against the others `rate` divided by the whole stream's rate.",
     "alone": "Frozen, with one of the two against every kind of negative:",
+    "new_first": "Frozen, with pairs that have no earlier message put first, which is no forecast:",
     "tgb": "MRR in percent.",
     "next": "Seed 0, with 95% intervals.",
 }

@@ -29,6 +29,8 @@ _TITLES = {
     "historical_ap": "AP, historical",
     "inductive_auc": "AUC, inductive",
     "inductive_ap": "AP, inductive",
+    "historical_ap_new_first": "AP, historical, new first",
+    "inductive_ap_new_first": "AP, inductive, new first",
     "two_step_auc": "AUC, two steps",
     "two_step_ap": "AP, two steps",
     "ece": "Calibration error",

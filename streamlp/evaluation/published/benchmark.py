@@ -56,9 +56,15 @@ class Benchmark:
     def edgebank(self, pairs: Codes, row: Any) -> NDArray[np.float64]:
         """1 for each pair that EdgeBank knows at this scored row. It learns between batches."""
         batch_start = self.rows.start + row // BATCH_SIZE * BATCH_SIZE
+        return self._is_seen(pairs, batch_start).astype(np.float64)
+
+    def is_new(self, pairs: Codes) -> NDArray[np.bool_]:
+        """Whether each pair, in a column for each scored row, has no message before its time."""
+        return ~self._is_seen(pairs, self.messages.time.searchsorted(self.scored.time))
+
+    def _is_seen(self, pairs: Codes, before_row: Any) -> NDArray[np.bool_]:
         place = self.distinct_pairs.searchsorted(pairs).clip(max=len(self.distinct_pairs) - 1)
-        is_known = (self.distinct_pairs[place] == pairs) & (self.first_rows[place] < batch_start)
-        return is_known.astype(np.float64)
+        return (self.distinct_pairs[place] == pairs) & (self.first_rows[place] < before_row)
 
     def replay(
         self, model: LinkPredictor, frozen: bool, watcher: Watcher

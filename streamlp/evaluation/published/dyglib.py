@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamlp.evaluation.feed import NOBODY, Watcher
 from streamlp.evaluation.metrics import (
@@ -38,6 +39,7 @@ def dyglib(
     `ap` and `auc` are against random negatives; the other metrics name their negatives. Those
     that end in `_by_rate` or `_by_score` use that in place of the one that suits the negatives.
     A rate is taken as a share of the whole stream's, but in those that end in `_by_raw_rate`.
+    Those that end in `_new_first` measure a flaw of the negatives, and are no claim for the model.
     """
     training = training_note(frozen, as_published=not model.frozen)
     real = benchmark.pairs[benchmark.rows]
@@ -57,7 +59,11 @@ def dyglib(
     known = benchmark.edgebank(pairs, np.arange(len(real)))
     # A negative has its positive's time, so how busy the whole stream is then says nothing.
     shares = np.divide(rates, paces, out=np.zeros(rates.shape), where=paces > 0)
-    estimates = {MODEL: _estimates(scores, shares, rates), "edgebank": _estimates(*[known] * 3)}
+    is_new = benchmark.is_new(pairs)
+    estimates = {
+        MODEL: _estimates(scores, shares, rates, is_new),
+        "edgebank": _estimates(known, known, known, is_new),
+    }
     facts = benchmark.facts(frozen) | {
         "historical_fallback_share": historical.fallback_share,
         "inductive_fallback_share": inductive.fallback_share,
@@ -67,9 +73,11 @@ def dyglib(
         f"in batches of {BATCH_SIZE}. {training}",
         f"Random pairs filled in for {historical.fallback_share:.1%} of the historical negatives "
         f"and {inductive.fallback_share:.1%} of the inductive ones, where the pool was too small.",
-        "Random negatives are judged by `score`, and the others by `rate` as a share of the whole "
-        "stream's, unless a figure's name says otherwise. "
+        "Random negatives are judged by `score`, and the others by `rate` divided by the whole "
+        "stream's rate, unless a figure's name says otherwise: “raw rate” is `rate` itself. "
         "Published models use one number for all three.",
+        "“New first” puts every pair with no earlier message on top. That is no forecast: it "
+        "shows how much these negatives give away by being pairs that have written before.",
     ]
     return Evaluation("dyglib", benchmark.part, estimates, facts, notes)
 
@@ -117,7 +125,9 @@ def _batches(n_rows: int) -> list[slice]:
     return [slice(start, start + BATCH_SIZE) for start in range(0, n_rows, BATCH_SIZE)]
 
 
-def _estimates(scores: Floats, shares: Floats, rates: Floats) -> dict[str, Estimate]:
+def _estimates(
+    scores: Floats, shares: Floats, rates: Floats, is_new: NDArray[np.bool_]
+) -> dict[str, Estimate]:
     """The rows of each are the real pairs, then the random, historical and inductive negatives."""
     # Random negatives keep the sender, so `score` decides. The others change it: that needs `rate`.
     usual = {"{}": scores[[0, 1]], "historical_{}": shares[[0, 2]], "inductive_{}": shares[[0, 3]]}
@@ -128,11 +138,15 @@ def _estimates(scores: Floats, shares: Floats, rates: Floats) -> dict[str, Estim
         "historical_{}_by_raw_rate": rates[[0, 2]],
         "inductive_{}_by_raw_rate": rates[[0, 3]],
     }
+    new_first = shares + 2 * is_new  # a share is at most 1
     return {
         pattern.format(name): _mean_over_batches(metric, *contest)
         for contests in (usual, swapped)
         for name, metric in (("ap", average_precision), ("auc", auc))
         for pattern, contest in contests.items()
+    } | {
+        f"{kind}_ap_new_first": _mean_over_batches(average_precision, *new_first[[0, row]])
+        for kind, row in (("historical", 2), ("inductive", 3))
     }
 
 

@@ -24,7 +24,8 @@ _OF_PROTOCOL = {
         "but not by EdgeBank or TGN's memory.",
         "Published EdgeBank has its memory rule chosen for each case. Ours never forgets.",
         "A published model uses one number against all three kinds of negative. Here it is the "
-        "score against random ones, and the rate against the others.",
+        "score against random ones, and against the others the rate, divided by the whole "
+        "stream's. The figures “by raw rate” do not divide.",
     ),
     "tgb": ("Published runs that see messages with the same time are left out.",),
 }

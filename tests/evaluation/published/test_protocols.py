@@ -104,10 +104,12 @@ def test_scores_are_those_of_a_model_that_knows_only_the_past(tying_stream, froz
         model.freeze()
     model.learn_many(*tying_stream.take(slice(is_training.sum(), benchmark.rows.start)))
 
-    scores, rates, shares, reciprocals = [], [], [], []
+    scores, rates, shares, reciprocals, is_new = [], [], [], [], []
     for i, (src, dst, time, _) in enumerate(zip(*scored, strict=True)):
         asked = [src, src, historical[0][i]], [dst, random[1][i], historical[1][i]], time
         scores.append(model.score_many(*asked))
+        past = set(zip(*tying_stream.take(tying_stream.time < time)[:2], strict=True))
+        is_new.append([pair not in past for pair in zip(*asked[:2], strict=True)])
         rates.append(model.rate_many(*asked))
         shares.append(rates[-1] / model.inspect().messages_per_day([time]))
         others = set(tying_stream.dst) - set(
@@ -127,6 +129,9 @@ def test_scores_are_those_of_a_model_that_knows_only_the_past(tying_stream, froz
         assert result[against_historical] == pytest.approx(metrics.auc(real, of_historical))
     raw = metrics.auc(*np.transpose(rates)[[0, 2]])
     assert result["historical_auc_by_raw_rate"] == pytest.approx(raw)
+    new_first = metrics.average_precision(*np.add(shares, is_new).T[[0, 2]])
+    assert result["historical_ap_new_first"] == pytest.approx(new_first)
+    assert new_first > result["historical_ap"]
     result = evaluate(tying_stream, protocol="tgb", frozen=frozen).metrics
     assert result["mrr"] == pytest.approx(np.mean(reciprocals))
 

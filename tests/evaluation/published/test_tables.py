@@ -23,11 +23,15 @@ def test_the_tables_set_our_figures_beside_the_streams_published_ones(results):
         return "\n".join(tables), result.metrics
 
     text, ours = table("dyglib", True)
-    [row] = [line for line in text.splitlines() if "| historical" in line]
-    assert row.startswith(f"| Wikipedia | historical | {100 * ours['historical_ap']:.2f} |")
+    row, lifted = [line for line in text.splitlines() if "| historical" in line]
+    divided, raw = (100 * ours[f"historical_ap{end}"] for end in ("", "_by_raw_rate"))
+    assert row.startswith(f"| Wikipedia | historical | {divided:.2f} | {raw:.2f} |")
+    assert lifted.startswith(
+        f"| Wikipedia | historical | 93.28 | {100 * ours['historical_ap_new_first']:.2f} |"
+    )
     assert row.endswith("| – | **93.28** | – |")
     alone = [f"{100 * ours[name]:.2f}" for name in ("ap_by_rate", "historical_ap", "inductive_ap")]
-    assert f"| Wikipedia | `rate` | {' | '.join(alone)} |" in text
+    assert f"| Wikipedia | `rate` / the stream's | {' | '.join(alone)} |" in text
     text, ours = table("tgb", True)
     assert f"| streamlp, frozen | {100 * ours['mrr']:.2f} |" in text and "| 82.84 |" in text
     text, ours = table("next", False)
