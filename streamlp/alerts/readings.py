@@ -14,8 +14,6 @@ from streamlp.graph.volumes.repeats import repeats_another
 from streamlp.graph.volumes.schema import NEW_CONTACTS, RECEIVED, SENDERS, SENT
 from streamlp.stream.times import DAY
 
-# People do come back from a holiday and write a lot, so past this ratio a waking grows more slowly.
-_EAGER_RETURN, _RETURN_POWER = 2.0, 0.6
 _WAKING_TRICKLE = 8  # the most messages since a silence that count, for each recent one
 _SMALL_PART = 1 / 8
 _IDLE_WEIGHT, _WIDTH_WEIGHT = 0.25, 2.0  # bits for each doubling
@@ -77,11 +75,12 @@ def _read_volumes(graph: Graph, message: Record, reading: Record) -> None:
     sent, received = sender.sent, receiver.received
     burst = _ratio(sent.all, slack(norms, SENT))
     flood = _ratio(received.all, slack(norms, RECEIVED))
+    has_main_sender = 2 * receiver.lead > received.all.run > 1
+    if has_main_sender and receiver.main_sender != message.src:  # then this one is a bystander
+        flood = np.float32(0)
     senders = _ratio(received.fresh, slack(norms, SENDERS))
     effort = min(sender.effort, _WAKING_TRICKLE * sent.all.fast.count)
     waking = limits.waking_ratio(norms, sender, effort)
-    if waking > _EAGER_RETURN:
-        waking = _EAGER_RETURN * (waking / _EAGER_RETURN) ** _RETURN_POWER
 
     reading.ratio = max(max(burst, flood), max(senders, waking))
     if waking >= max(burst, max(flood, senders)):
@@ -96,7 +95,7 @@ def _read_volumes(graph: Graph, message: Record, reading: Record) -> None:
             _count_days(received, received.fresh, False, evidence)
     else:
         _describe(graph, message.dst, received, received.all, signs.FLOOD, evidence)
-        if receiver.main_sender == message.src and 2 * receiver.lead > evidence.count > 1:
+        if has_main_sender and 2 * receiver.lead > evidence.count:
             evidence.sign = signs.FLOOD_BY_SENDER
 
 

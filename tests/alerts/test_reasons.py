@@ -135,3 +135,9 @@ def test_wrong_dates_neither_hide_a_burst_nor_make_silences(model, sender):
     senders = np.arange(2, 300).repeat(3)
     ours, theirs = (one.watch_many(senders, senders + 1, start + 400) for one in (model, clean))
     assert (ours["cause"] == "waking").sum() == (theirs["cause"] == "waking").sum()
+
+
+def test_a_bystander_of_one_sender_s_flood_is_no_alert(model, community):
+    src, victim, start = community.src[-1], community.dst[-1], model.clock + 60
+    model.watch_many("mallory", victim, start + np.arange(300))
+    assert not model.watch_one(src, victim, start + 300)["alert"]

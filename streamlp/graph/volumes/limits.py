@@ -22,6 +22,9 @@ _FIRST_DAYS = 4000  # of accounts, in which the steps are larger
 _GROWTH, KEPT = 1.5, 0.95
 _LEAST_SILENCE, _LEAST_EARLY_SILENCE = 14 * DAY, 5 * DAY
 _FEW_MESSAGES = 8  # an account that has sent no more is often silent for longer
+# People do come back from a holiday and write a lot. So past this ratio a waking grows more slowly,
+# the more so the shorter the silence was.
+_EAGER_RETURN, _POWER_PER_DORMANCY, _MOST_POWER = 2.0, 0.2, 0.8
 
 
 @inline
@@ -62,7 +65,12 @@ def waking_ratio(norms: Record, account: Record, effort: float) -> float:
     # What was usual still is, if the account has come back from such silences before.
     habit = 0.1 / dormancy**2 + 0.6 * min(account.longest_silence / account.silence, 1.0) ** 2
     limit = slack(norms, AFTER_SILENCE) + habit * sent.slow.usual
-    return effort * min(np.sqrt(dormancy), 2.5) / limit
+    ratio = effort * min(np.sqrt(dormancy), 2.5) / limit
+    if ratio <= _EAGER_RETURN:
+        return ratio
+    return _EAGER_RETURN * (ratio / _EAGER_RETURN) ** min(
+        _POWER_PER_DORMANCY * dormancy, _MOST_POWER
+    )
 
 
 @inline
