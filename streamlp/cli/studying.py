@@ -38,17 +38,16 @@ def run_study(
         log = open_log(run.file, reading)
         findings = study(log, mapper=with_progress(pool.map), seed=run.seed, **options)
 
-    name = short_name(run.file)
+    name, writes = short_name(run.file), Writes()
+    if run.report:  # first, since a pipe that closes early ends the command
+        from streamlp.report.study import study_page
+
+        writes.text(run.report, study_page(findings, name, log.description, command_line()))
     if run.as_json:
         print_json({"source": name} | findings.as_dict())
     else:
         print_findings(findings, name)
-    if run.report:
-        from streamlp.report.study import study_page
-
-        writes = Writes()
-        writes.text(run.report, study_page(findings, name, log.description, command_line()))
-        writes.raise_failures()
+    writes.raise_failures()
 
 
 def print_findings(findings: Findings, name: str) -> None:

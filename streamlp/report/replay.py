@@ -23,7 +23,7 @@ from streamlp.utils.formatting import Calendar
 MOST_TOPICS = 10
 MOST_INCIDENTS = 10  # the page gets passed on, so it names few people
 
-_TOPICS = {
+_TOPIC_TITLES = {
     "out_age": "When the sender last wrote to them",
     "out_count": "How often the sender writes to them",
     "in_age": "When they last wrote to the sender",
@@ -101,6 +101,6 @@ def _importance(run: Run) -> Markup:
     shares: Counter[str] = Counter()
     for feature, share in run.model.feature_importance().items():
         topic = topic_of(feature)
-        shares.update({_TOPICS.get(topic, topic): share})
+        shares.update({_TOPIC_TITLES.get(topic, topic): share})
     bars = [Bar(*topic) for topic in shares.most_common(MOST_TOPICS)]
     return bar_chart(bars, text=formatting.percent)

@@ -202,6 +202,7 @@ def test_a_slow_answer_is_never_shown_under_another_id(reader, site, graph):
     page.goto(site.url + address(second))
     expect(page.locator("#person h1")).to_have_text(second)
     expect(page.locator("#profile")).to_have_text("Loading…Refresh")
+    wait_for(lambda: page.wait_for_timeout(10) or held, pause=0)  # or the third's might be held
 
     page.goto(site.url + address(third))
     expect(likely).to_have_text(best(graph.model, third))

@@ -4,7 +4,7 @@ const TOKEN = `streamlp token ${location.pathname}`;
 const PATIENCE_SECONDS = 30;
 
 /** `kind` is an HTTP status, or "silent", "unreachable" or "elsewhere". */
-export class Failure extends Error {
+class Failure extends Error {
   constructor(kind, message) {
     super(message);
     this.kind = kind;
