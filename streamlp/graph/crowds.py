@@ -13,7 +13,7 @@ _ALL_FAST = 1 / (1 - 0.5 ** (1 / half_lives.FAST))  # what all nodes' fast count
 
 @subroutine
 def level(graph: Graph, crowd: Array) -> None:
-    """Make all in a crowd just applied equally recent, and share out the fast counts among them."""
+    """Make all in a crowd just applied equally recent, and give its messages equal weights."""
     totals = graph.totals[0]
     directions, tick = 1 if totals.directed else 2, totals.messages - 1
     for message in crowd:
@@ -25,11 +25,22 @@ def level(graph: Graph, crowd: Array) -> None:
                 traffic.medium *= decay(tick - traffic.tick, half_lives.MEDIUM)
                 traffic.slow *= decay(tick - traffic.tick, half_lives.SLOW)
                 traffic.fast, traffic.tick = 0, tick
-    for message in crowd:
+    medium, slow = _mean_weight(crowd, half_lives.MEDIUM), _mean_weight(crowd, half_lives.SLOW)
+    for position, message in enumerate(crowd):
+        later = len(crowd) - 1 - position
         for direction in range(1 if message.src == message.dst else directions):
             sender, receiver = _ends(graph, message, direction)
             for traffic in (sender.sent, receiver.received):
                 traffic.fast += _ALL_FAST / len(crowd)
+                traffic.medium = max(traffic.medium + medium - decay(later, half_lives.MEDIUM), 0)
+                traffic.slow += slow - decay(later, half_lives.SLOW)
+
+
+@inline
+def _mean_weight(crowd: Array, half_life: float) -> float:
+    """Of one of its messages in a decayed count, just after the last of them."""
+    kept = 0.5 ** (1 / half_life)
+    return (1 - kept ** len(crowd)) / (1 - kept) / len(crowd)
 
 
 @inline

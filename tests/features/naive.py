@@ -108,6 +108,12 @@ class Past:
             if len(some) > max(256, 16 * len({m.dst for m in some}))
         }
 
+    def levelled(self, messages, half_life):
+        """A message of a crowd weighs as much as the mean one."""
+        means = {t: self.by_ticks(some, half_life) / len(some) for t, some in self.crowds.items()}
+        plain = self.by_ticks([m for m in messages if m.time not in means], half_life)
+        return plain + sum(means.get(m.time, 0) for m in messages)
+
     def idle_since(self, message):
         """Messages after it. All of a crowd count as its last."""
         return len(self.messages) - 1 - self.crowds.get(message.time, [message])[-1].tick
@@ -368,12 +374,12 @@ def sent_fast(past, node):
 
 @of_destination()
 def sent_medium(past, node):
-    return past.by_ticks(node.sent, MEDIUM)
+    return past.levelled(node.sent, MEDIUM)
 
 
 @of_destination()
 def sent_slow(past, node):
-    return past.by_ticks(node.sent, SLOW)
+    return past.levelled(node.sent, SLOW)
 
 
 @of_destination()
@@ -383,12 +389,12 @@ def received_fast(past, node):
 
 @of_destination()
 def received_medium(past, node):
-    return past.by_ticks(node.received, MEDIUM)
+    return past.levelled(node.received, MEDIUM)
 
 
 @of_destination()
 def received_slow(past, node):
-    return past.by_ticks(node.received, SLOW)
+    return past.levelled(node.received, SLOW)
 
 
 @of_destination()
@@ -466,7 +472,7 @@ def sender_replies(past, node):
 
 @of_source()
 def sender_medium(past, node):
-    return past.by_ticks(node.sent, MEDIUM)
+    return past.levelled(node.sent, MEDIUM)
 
 
 @of_pair()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from streamlp import LinkPredictor, evaluate, training_rows
+from streamlp.evaluation.ranks import RANKERS
 from tests.streams import behaviour
 
 YEAR, SEATS, BILLS = 365.25 * 86400, 120, 16
@@ -51,6 +52,13 @@ def test_sixteen_messages_are_learned_for_each_destination(destinations, learned
     [rows] = training_rows(crowd, model)
     assert rows["label"].sum() == pytest.approx(learned, rel=0.02)
     assert model.to_networkx().size(weight="count") == 6000
+
+
+def test_popularity_does_not_go_by_the_order_of_a_crowd():
+    crowd = [(voter, bill, 0) for bill, votes in (("a", 900), ("b", 600)) for voter in range(votes)]
+    for rows in (crowd, crowd[::-1]):
+        [ranked] = evaluate([*rows, (0, "a", 1)]).scored_ranks
+        assert ranked["rank"][RANKERS.index("popularity")] == 1
 
 
 def test_neither_batches_nor_a_snapshot_change_a_crowd(tmp_path):
