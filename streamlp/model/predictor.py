@@ -1,7 +1,5 @@
 """The link predictor: its settings, and what it can be asked. `learner` takes its messages."""
 
-import math
-from collections.abc import Iterator
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,11 +9,11 @@ from streamlp.classifiers import make_classifier
 from streamlp.compiled import Array
 from streamlp.features.selection import FeatureChoice, FeatureSet, listed
 from streamlp.features.shortlist import all_destinations
-from streamlp.graph.schema import MESSAGE
 from streamlp.graph.storage import empty_graph
 from streamlp.measures import Measures, Names
 from streamlp.model import saving
 from streamlp.model.alongside import Alongside, each_against_the_others, typed_ids
+from streamlp.model.asking import Asking
 from streamlp.model.engine import Engine, numbered
 from streamlp.model.explanation import Explanation, explain, feature_importance
 from streamlp.model.ids import Id, Ids, check_ids, text_of
@@ -46,7 +44,7 @@ class Standings(NamedTuple):
     logits: Array
 
 
-class LinkPredictor(Watching, Estimator):
+class LinkPredictor(Asking, Watching, Estimator):
     """Learns from a stream of messages whom each sender will write to next.
 
     >>> model = LinkPredictor()
@@ -272,100 +270,6 @@ class LinkPredictor(Watching, Estimator):
         """
         return saving.load(cls, path, allow_pickle, features)
 
-    @locked
-    def moment(self, time: Time | None) -> float:
-        """A query's time in seconds, after closing the waiting timestamp if that is earlier."""
-        time = self._query_time(time)
-        if time > self.clock:
-            self.close_timestamp()
-        return time
-
-    def queries(self, src: Any, dst: Any, time: Any) -> Array:
-        """Checked columns as numbered messages, in which an unknown id is NONE.
-
-        A query's weight is 1, or 0 if it is of a message to oneself and those are not predicted.
-        """
-        times: Array | float
-        if checks.is_scalar(time):
-            (src, dst), times = checks.columns(src=src, dst=dst), self._query_time(time)
-        else:
-            src, dst, time = checks.columns(src=src, dst=dst, time=time)
-            times = checks.time_array(time)
-            self._refuse_the_past(times.min(initial=math.inf))
-        src, dst = checks.id_list(src), checks.id_list(dst)
-        queries = numbered(self.ids.numbers(src, "src"), self.ids.numbers(dst, "dst"), times)
-        for i in (queries["src"] == queries["dst"]).nonzero()[0].tolist():
-            queries["weight"][i] = self._is_predicted(src[i], dst[i])  # two unknown ids may differ
-        return queries
-
-    def _before_and_after_closing(self, queries: Array) -> Iterator[Array | slice]:
-        """Picks the queries at the clock's time, then closes that time and picks any others."""
-        is_later = queries["time"] > self.clock
-        later = np.count_nonzero(is_later)
-        if later < len(queries):
-            yield ~is_later if later else slice(None)
-        if later:
-            self.close_timestamp()
-            yield is_later if later < len(queries) else slice(None)
-
-    def _in_turns(self, queries: Array) -> Iterator[tuple[Array, Array]]:
-        """Positions and their queries, by time and sender, so that they share samples."""
-        order = np.lexsort((queries["src"], queries["time"]))
-        queries = queries.take(order)
-        for part in self._before_and_after_closing(queries):
-            yield order[part], queries[part]
-
     def _recommender(self, time: Time | None, new_only: bool, alongside: Any) -> Recommender:
         typed, time = typed_ids(alongside), self.moment(time)
         return recommender(self._caught_up(), self.ids, time, new_only, typed)
-
-    @locked
-    def _ask_alongside(self, src: Any, dst: Any, time: Any, typed: list[Id]) -> Array:
-        dst = dst if checks.is_scalar(dst) else checks.columns(dst=dst)[0]  # it is read twice
-        queries = self.queries(src, dst, time)
-        given, answers = Alongside(self._caught_up(), self.ids, typed), np.empty(len(queries))
-        for rows, asked in self._in_turns(queries):
-            answers[rows] = given.scores(asked) * asked["weight"]
-        return answers * given.may_follow(checks.id_list(*checks.columns(dst=dst)))
-
-    @locked
-    def _ask_one(self, src: Id, dst: Id, time: Time | None, job: int) -> float:
-        time = self._query_time(time)
-        query = (self.ids.number(src), self.ids.number(dst, "dst"), time, 1.0)
-        if self._engine.features.functions.named:
-            self.moment(
-                time
-            )  # by itself, so that a function's failure on the query costs no training
-        answer = self._caught_up().answer(np.array([query], MESSAGE), job).item()
-        return answer * self._is_predicted(src, dst)
-
-    @locked
-    def _ask(self, src: Any, dst: Any, time: Any, job: int) -> Array:
-        queries = self.queries(src, dst, time)
-        answers = np.empty(len(queries))
-        for rows, asked in self._in_turns(queries):
-            answers[rows] = self._caught_up().answer(asked, job) * asked["weight"]
-        return answers
-
-    def _is_predicted(self, src: Id, dst: Id) -> bool:
-        return self.self_links or self.bipartite or text_of(src) != text_of(dst)
-
-    def _query_time(self, time: Time | None) -> float:
-        if time is not None:
-            self._refuse_the_past(time := seconds(time))
-            return time
-        if self._clock.is_implausible:
-            time = math.nextafter(self._clock.implausible_from, math.inf)
-            if self._only_a_doubtful_date_follows(time):
-                return time
-        return math.nextafter(self.clock, math.inf) if self.clock > -math.inf else 0.0
-
-    def _refuse_the_past(self, time: float) -> None:
-        if time < self.clock and not self._only_a_doubtful_date_follows(time):
-            raise ValueError(f"time {time} is before the model's clock, which is at {self.clock}")
-
-    def _only_a_doubtful_date_follows(self, time: float) -> bool:
-        """Then the answer is right whether or not that date is, since its messages still wait."""
-        return self._caught_up().graph.totals["last"][0] <= time and bool(
-            self._clock.copy().advance(time)
-        )

@@ -43,6 +43,13 @@ def test_batch_sizes_and_snapshots_change_nothing(kind, cuts, tmp_path_factory):
     assert model.n_alerts == expected["alert"].sum() > 20
 
 
+def test_nor_do_they_with_wrong_dates():
+    rows = [(*row[:2], 4e9 if i % 50 == 49 else row[2]) for i, row in enumerate(ROWS)]
+    whole, model = eager(), eager()
+    expected = whole.watch_many(*zip(*rows, strict=True))
+    assert [model.watch_one(*row) for row in rows] == list(expected.records()) and model.n_early
+
+
 @every_graph
 def test_scores_are_those_of_process_many_and_later_messages_change_no_row(kind):
     watched, model = eager(kind).watch_many(*columns(ROWS)), eager(kind)

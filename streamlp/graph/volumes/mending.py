@@ -13,6 +13,7 @@ def note_pause(norms: Record, accounts: Array, message: Record) -> None:
     pause.began, pause.ended, pause.active = norms.time, message.time, norms.active
     for end, node in enumerate((message.src, message.dst)):
         pause.ends[end], pause.accounts[end] = node + 1, accounts[node]
+        pause.accounts[end].strangeness = 0  # it lags behind the counts, by up to a batch
 
 
 @inline
@@ -24,7 +25,9 @@ def rewind_stream(norms: Record, accounts: Array, time: float) -> None:
         norms.active = max(pause.active + min(max(time - pause.began, -DAY), DAY), 0.0)
         for end in range(2):
             if pause.ends[end]:
-                accounts[pause.ends[end] - 1], pause.ends[end] = pause.accounts[end], 0
+                node, before = pause.ends[end] - 1, pause.accounts[end]
+                before.strangeness = accounts[node].strangeness
+                accounts[node], pause.ends[end] = before, 0
         pause.began, pause.ended, pause.active = time, time, norms.active
     norms.time = min(norms.time, time)
 
