@@ -11,7 +11,8 @@ from streamlp.graph.schema import NONE
 from streamlp.graph.volumes.schema import FAST
 
 QUIET = 6 * 3600.0  # seconds with no alert, which end an incident
-_THRESHOLD_STEP = 0.003
+# How far an alert lifts the threshold: far at first, to find its level, then little.
+_FIRST_LIFT, _FIRST_ALERTS, _SETTLED_LIFT = 0.03, 10, 0.003
 # An incident's first alerts count against the budget, unless it goes far past the threshold.
 MOST_CHARGED, FAR = 25, 1.0
 _REFUNDED = -1
@@ -37,7 +38,7 @@ INCIDENT = record(
     start="f8",
     end="f8",
     alerts="i8",
-    charged="i8",
+    lifted="f8",  # the threshold
     anomaly="f8",  # its highest
     account="i4",
     partner="i4",  # in the message that the evidence is of
@@ -72,12 +73,13 @@ def judge(
             continue
         ratio = _oddness(now, accounts[message.src], readings[position], verdict)
         verdict.anomaly = math.log2(1 + 3 * ratio)
+        step = max(_FIRST_LIFT / (1 + budget * now.judged / _FIRST_ALERTS), _SETTLED_LIFT)
         if verdict.anomaly <= now.threshold:
-            now.threshold = max(now.threshold - _THRESHOLD_STEP * budget, 0.0)
+            now.threshold = max(now.threshold - step * budget, 0.0)
         elif position >= first_flagged:
             incident = incidents[_place(now, incidents, latest, message, verdict.evidence.sign)]
             _file(incident, message, verdict)
-            _charge(now, incident, budget)
+            _charge(now, incident, step * (1 - budget))
     return len(messages)
 
 
@@ -127,7 +129,7 @@ def _place(now: Record, incidents: Array, latest: Array, message: Record, sign: 
         opened = incidents[latest[account, side]]
         opened.number, opened.account = now.opened, account
         opened.start, opened.anomaly = message.time, -np.inf
-        opened.alerts = opened.charged = 0
+        opened.alerts = opened.lifted = 0
     return latest[account, side]
 
 
@@ -152,14 +154,13 @@ def _goes_on(told: Record, evidence: Record) -> bool:
 
 
 @inline
-def _charge(now: Record, incident: Record, budget: float) -> None:
+def _charge(now: Record, incident: Record, lift: float) -> None:
     """Each alert lifts the threshold and each quiet message lowers it, to balance at the budget."""
-    if incident.charged == _REFUNDED:
+    if incident.lifted == _REFUNDED:
         return
-    lift = _THRESHOLD_STEP * (1 - budget)
-    if incident.charged < MOST_CHARGED:
-        incident.charged += 1
+    if incident.alerts <= MOST_CHARGED:
+        incident.lifted += lift
         now.threshold += lift
     if incident.anomaly > now.threshold + FAR:  # then it costs as much as one alert
-        now.threshold = max(now.threshold - lift * (incident.charged - 1), 0.0)
-        incident.charged = _REFUNDED
+        now.threshold = max(now.threshold - incident.lifted + lift, 0.0)
+        incident.lifted = _REFUNDED

@@ -247,12 +247,13 @@ class HorizonPredictor(Lockable, Estimator):
 
     def _moment(self, time: Time | None) -> float:
         """A query's time in seconds, after closing the waiting timestamp if that is earlier."""
-        seconds = self._model.moment(time)
+        seconds = self._model.moment(self._model.just_after() if time is None else time)
         if seconds > self.clock:
             self._forecaster.close_timestamp()
         return seconds
 
     def _ask(self, src: Any, dst: Any, time: Any, are_links_certain: bool) -> Array:
+        time = self._model.just_after() if time is None else time
         queries, forecaster = self._model.queries(src, dst, time), self._forecaster
         is_later, chances = queries["time"] > self.clock, np.ones(len(queries))
         for is_asked in (~is_later, is_later):

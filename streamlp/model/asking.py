@@ -13,8 +13,10 @@ from streamlp.model.engine import numbered
 from streamlp.model.ids import Id, text_of
 from streamlp.model.learner import Learner
 from streamlp.stream import checks
-from streamlp.stream.times import Time, seconds
+from streamlp.stream.times import DAY, Time, coarse_gap, seconds
 from streamlp.utils.locking import locked
+
+_MONTH, _SEVERAL = 27 * DAY, 4  # the shortest, with a change of the clocks; and timestamps
 
 
 class Asking(Learner):
@@ -95,6 +97,16 @@ class Asking(Learner):
         if time is not None:
             self._refuse_the_past(time := seconds(time))
             return time
+        # A model of months or years has never seen a message that came just after another.
+        stamps = self._clock.timestamps
+        is_coarse = len(stamps) >= _SEVERAL and stamps[-1] - stamps[-2] >= _MONTH
+        if is_coarse and (gap := coarse_gap(stamps)) >= _MONTH and not self._clock.is_implausible:
+            return stamps[-1] + gap
+        return self.just_after()
+
+    @locked
+    def just_after(self) -> float:
+        """The first time after the newest message, unless that has a doubtful date."""
         if self._clock.is_implausible:
             time = math.nextafter(self._clock.implausible_from, math.inf)
             if self._only_a_doubtful_date_follows(time):

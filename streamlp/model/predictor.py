@@ -213,7 +213,7 @@ class LinkPredictor(Asking, Watching, Estimator):
     ) -> dict[str, Array]:
         """`measures` for sequences or arrays; scalars are repeated."""
         chosen, engine = Measures(names, parameters), self._caught_up()
-        queries = self.queries(src, dst, time)
+        queries = self.queries(src, dst, self.just_after() if time is None else time)
         values = np.empty((len(chosen.names), len(queries)))
         for part in self._before_and_after_closing(queries):
             values[:, part] = chosen.of(engine.graph, queries[part])

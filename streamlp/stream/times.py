@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache
+from itertools import pairwise
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -16,6 +18,7 @@ Duration = float | str | timedelta | np.timedelta64
 HOUR = 3600.0
 DAY = 24 * HOUR
 YEAR = 365.25 * DAY
+_TELLING = 17  # timestamps, whose shortest gap shows how coarse the times are
 SECONDS_PER_UNIT = {
     "ns": 1e-9,
     "us": 1e-6,
@@ -185,3 +188,9 @@ def duration(length: Duration, name: str = "duration") -> float:
         units = ", ".join(SECONDS_PER_UNIT)
         raise ValueError(f"{name} must be a positive length such as 7d ({units}), not {length!r}")
     return value
+
+
+def coarse_gap(timestamps: Sequence[float]) -> float:
+    """How far apart a stream's times are, if they are as coarse as hours or years; otherwise 0."""
+    gap = min((b - a for a, b in pairwise(timestamps[-_TELLING:])), default=0.0)
+    return gap if gap >= HOUR else 0.0

@@ -144,3 +144,12 @@ def test_repr_shows_what_differs_from_the_defaults():
 def test_a_bad_setting_is_refused_by_name(name, value):
     with pytest.raises(ValueError, match=name):
         LinkPredictor(**{name: value})
+
+
+@pytest.mark.parametrize(("gap", "ahead"), [(365 * DAY, 365 * DAY), (DAY, 1e-6)])
+def test_with_no_time_a_model_of_years_is_asked_about_the_next(gap, ahead):
+    model = learned([(src, dst, i // 30 * gap) for i, (src, dst, *_) in enumerate(chatter(300))])
+    src, dst, time = *model.ids.names[:2], model.clock + ahead
+    assert model.score_one(src, dst) == pytest.approx(model.score_one(src, dst, time), rel=1e-4)
+    assert dict(model.recommend(src)) == pytest.approx(dict(model.recommend(src, time=time)), 1e-4)
+    assert model.measures(src, dst) == pytest.approx(model.measures(src, dst, model.clock + 1e-6))

@@ -39,7 +39,7 @@ class Profile:
 
 def profile(model: LinkPredictor, id: str, side: Side, n_contacts: int) -> Profile | None:
     """None for an id that has no message in the graph. It costs one pass over their contacts."""
-    view, time = model.inspect(), model.moment(None)
+    view, time = model.inspect(), model.moment(model.just_after())
     node = view.number(id, side)
     if node == NONE or not view.graph.nodes["key"][node]:
         return None

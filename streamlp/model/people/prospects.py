@@ -11,7 +11,7 @@ from streamlp.model.people import ties
 from streamlp.model.people.finding import as_text, busiest, id_of
 from streamlp.model.predictor import LinkPredictor
 from streamlp.model.wording import DESTINATION_ALONE
-from streamlp.model.wording.voice import coarse_gap
+from streamlp.stream.times import coarse_gap
 
 _SENDERS_PER_SOURCE = 32
 
@@ -26,10 +26,7 @@ class Prospect:
 
 
 def next_message_time(model: LinkPredictor) -> float:
-    """Just after the newest message or, where times are as coarse as years, at the next of them.
-
-    A model of such a stream has never seen a message that came just after another.
-    """
+    """Just after the newest message or, where times are as coarse as hours, at the next of them."""
     gap = coarse_gap(model._clock.timestamps)
     return model.moment(model.clock + gap if gap else None)
 

@@ -1,15 +1,13 @@
 """How one model's ids and times are put into words."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from streamlp.graph.schema import NONE
 from streamlp.model.ids import Id, Ids, Side
-from streamlp.stream.times import DAY, HOUR
+from streamlp.stream.times import DAY, HOUR, coarse_gap
 from streamlp.utils.formatting import counted
 
 _UNITS = {"year": 365 * DAY, "month": 30 * DAY, "day": DAY, "hour": HOUR, "minute": 60, "second": 1}
-_GAPS = 16  # the shortest of so many shows how coarse the times are
 _SLACK = 1.1  # February is a month too
 
 
@@ -36,12 +34,6 @@ class Voice:
         if not self.is_now(age):
             return f"{span(age)} ago"
         return "just now" if self._grain == "second" else f"within the last {self._grain}"
-
-
-def coarse_gap(timestamps: Sequence[float]) -> float:
-    """How far apart a stream's times are, if they are as coarse as hours or years; otherwise 0."""
-    gap = min((b - a for a, b in pairwise(timestamps[-_GAPS - 1 :])), default=0.0)
-    return gap if gap >= HOUR else 0.0
 
 
 def span(seconds: float) -> str:

@@ -96,7 +96,7 @@ def people_routes(backend: Backend) -> APIRouter:
                 known=node != NONE,
                 bipartite=model.bipartite,
                 directed=model.directed or model.bipartite,
-                time=model.moment(None),
+                time=model.moment(model.just_after()),
                 predicted_for=next_message_time(model),
             )
         if found is None:
