@@ -49,6 +49,7 @@ STREAMS = {
     "Hospital": Stream("hospital.csv.gz", _PLAIN, {"directed": False}),
 }
 WITH_SELF_MESSAGES = ("Enron", "CanParl")
+FEW_TIMESTAMPS = ("CanParl", "USLegis")  # so few that the seed matters under `next` too
 ALSO_UNDIRECTED = ("USLegis",)  # each pair is listed one way round, which means nothing
 
 # The metrics of one number against random, historical and inductive negatives.
@@ -64,6 +65,14 @@ class Setup(NamedTuple):
     frozen: bool
     separate_ids: bool = False
     undirected: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.stream + ", undirected" * self.undirected
+
+    @property
+    def takes_seeds(self) -> bool:
+        return self.protocol != "next" or self.stream in FEW_TIMESTAMPS
 
 
 Results = dict[Setup, list[Evaluation]]
@@ -163,10 +172,9 @@ def tgb_table(results: Results, streams: list[str]) -> str:
 def next_table(results: Results, streams: list[str]) -> str:
     rows = []
     for setup in setups("next", streams):
-        [result] = results[setup]
-        stream = setup.stream + ", undirected" * setup.undirected
+        result = results[setup][0]
         ranked, of = result.facts["scored"], result.facts["scored_of"]
-        cells = [stream, f"all {of:,}" if ranked == of else f"{ranked:,} of {of:,}"]
+        cells = [setup.name, f"all {of:,}" if ranked == of else f"{ranked:,} of {of:,}"]
         for metric in ("mrr", "new_link_mrr"):
             (value, _, high), rival = result.estimates[MODEL][metric], result.best_rival(metric)
             theirs = result.rivals[rival][metric]
@@ -176,11 +184,25 @@ def next_table(results: Results, streams: list[str]) -> str:
     return markdown_table([*headings, "Hits@10", "Calibration error"], rows)
 
 
+def seeds_table(results: Results, streams: list[str]) -> str:
+    rows = []
+    for setup in filter(lambda setup: setup.takes_seeds, setups("next", streams)):
+        runs, cells = results[setup], [setup.name]
+        for metric in ("mrr", "new_link_mrr"):
+            ours, rival = [run.metrics[metric] for run in runs], runs[0].best_rival(metric)
+            cells += [
+                f"{statistics.fmean(ours):.3f} ({min(ours):.3f}–{max(ours):.3f})",
+                f"{runs[0].rivals[rival][metric]:.3f} {title(rival)}",
+            ]
+        rows.append(cells)
+    return markdown_table(["Stream", "MRR", "Best rival", "New-link MRR", "Best rival"], rows)
+
+
 # Each protocol's tables, by the name of their place in docs/accuracy.md.
 TABLES = {
     "dyglib": {"dyglib": dyglib_table, "alone": alone_table, "new_first": new_first_table},
     "tgb": {"tgb": tgb_table},
-    "next": {"next": next_table},
+    "next": {"next": next_table, "seeds": seeds_table},
 }
 CAPTIONS = {
     "dyglib": "AP in percent. The best published figure is in bold. We use `score` against random "
@@ -189,6 +211,7 @@ CAPTIONS = {
     "new_first": "Frozen, with pairs that have no earlier message put first, which is no forecast:",
     "tgb": "MRR in percent.",
     "next": "Seed 0, with 95% intervals.",
+    "seeds": "Streams of few timestamps: the mean over the seeds, and their range.",
 }
 
 
@@ -196,7 +219,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("protocols", nargs="*", help=f"any of {', '.join(TABLES)}; default: all")
     parser.add_argument("--streams", nargs="+", choices=STREAMS, default=list(STREAMS))
-    parser.add_argument("--seeds", type=int, default=5, help="for dyglib and tgb; default: 5")
+    parser.add_argument("--seeds", type=int, default=5, help="default: 5; next mostly uses one")
     parser.add_argument("--part", choices=["test", "validation"], default="test")
     parser.add_argument(
         "--budget", type=float, default=DEFAULT_BUDGET, help="of next, as in replay"
@@ -217,16 +240,16 @@ def main() -> None:
 
     with ProcessPoolExecutor(options.jobs, get_context("spawn")) as pool:
         for protocol, chosen in work.items():
-            seeds = range(1 if protocol == "next" else options.seeds)
             jobs = [
                 (s, pool.submit(run, s, seed, folder, part=options.part, budget=options.budget))
                 for s in chosen
-                for seed in seeds
+                for seed in range(options.seeds if s.takes_seeds else 1)
             ]
             results: Results = {setup: [] for setup in chosen}
             for setup, job in track(jobs, protocol, console=Console(stderr=True), transient=True):
                 results[setup].append(job.result())
-            over = f", mean ± standard deviation over {len(seeds)} seeds" if len(seeds) > 1 else ""
+            is_spread = protocol != "next" and options.seeds > 1
+            over = f", mean ± standard deviation over {options.seeds} seeds" if is_spread else ""
             print(f"### `{protocol}`, {options.part} part{over}\n")
             if protocol != "next" and options.part != "test":
                 print("The published figures are for the test part, and do not compare.\n")

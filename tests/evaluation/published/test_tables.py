@@ -2,7 +2,7 @@ import pytest
 
 from replay import records
 from replay.tables import DOCS
-from streamlp import evaluate
+from streamlp import LinkPredictor, evaluate
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,15 @@ def test_the_tables_set_our_figures_beside_the_streams_published_ones(results):
     assert f"| streamlp, frozen | {100 * ours['mrr']:.2f} |" in text and "| 82.84 |" in text
     text, ours = table("next", False)
     assert f"| {ours['mrr']:.3f} ± " in text
+
+
+def test_a_stream_of_few_timestamps_is_given_by_its_first_seed_and_over_all(tying_stream):
+    runs = [evaluate(tying_stream, LinkPredictor(seed=seed)) for seed in range(2)]
+    results = dict.fromkeys(records.setups("next", ["USLegis"]), runs)
+    first, second = (run.metrics["mrr"] for run in runs)
+    assert f"| {first:.3f} ± " in records.next_table(results, ["USLegis"])
+    row = f"| USLegis, undirected | {(first + second) / 2:.3f} ({min(first, second):.3f}–"
+    assert row in records.seeds_table(results, ["USLegis"])
 
 
 def test_tgb_runs_with_separate_ids_as_well_unless_the_stream_is_bipartite():
