@@ -24,7 +24,8 @@ from streamlp.stream.times import DAY, HOUR
 _FIRST_LEARNED = 16  # so few messages teach nothing, and a tiny graph is spared their rows
 _ALL_LEARNED, _LEAST_SHARE = 4096, 1 / 4  # it learns from every message at first, then a share
 _HOUR_DOUBT, _WEEKDAY_DOUBT = 5.0, 10.0  # active hours that a node is taken to share with everyone
-_BURST_DOUBT, _BURST_POWER = 6.0, 0.7  # below 1, as the network gives the busy some of it already
+_BURST_DOUBT = 6.0  # active hours in which it is taken to have had no burst
+_SHARE_AT_WORK = 0.5  # of all hours, so that sleeping at night does not pass for sending in bursts
 
 
 @inline
@@ -85,10 +86,15 @@ def _write(graph: Graph, context: SenderContext, group: Record, block: Block) ->
 def _burst(node: Record, row: Record) -> float:
     """The logarithm of how many turns come with one that ends a silence.
 
-    A forecast describes every node as idle, so the network foresees only those first turns.
+    A forecast describes every node as idle, so the network foresees only those first turns. A
+    node that is merely busy has many turns an hour too, and they do not count.
     """
     turns = row.messages_months * node.sent.turns / max(node.sent.count, 1)
-    return _BURST_POWER * np.log(max((turns + _BURST_DOUBT) / (row.hours_months + _BURST_DOUBT), 1))
+    half_life = half_lives.HABITS[3]
+    hours = half_life / (HOUR * np.log(2)) * (1 - decay(row.node_age, half_life))
+    at_work = _SHARE_AT_WORK * hours + 1
+    steadily = at_work * -np.expm1(-turns / at_work)  # the hours that they would fill by chance
+    return np.log(max((steadily + _BURST_DOUBT) / (row.hours_months + _BURST_DOUBT), 1))
 
 
 @inline

@@ -139,6 +139,15 @@ def test_a_forecast_counts_the_rest_of_each_burst():
     assert rates[:, 10:].sum() / rates[:, :10].sum() == pytest.approx(6, rel=0.4)
 
 
+@pytest.mark.parametrize("hours_a_day", [8, 24])
+def test_a_steady_sender_is_not_taken_for_a_bursty_one(hours_a_day):
+    random, model, true = np.random.default_rng(0), LinkPredictor(), np.array([400, 80, 16, 4])
+    time = np.sort(DAY * np.arange(30).repeat(500) + random.uniform(0, hours_a_day * HOUR, 15000))
+    model.learn_many(random.choice(4, len(time), p=true / 500), 4, time)
+    rates = [model.rate_many(np.arange(4), 4, 31 * DAY + HOUR * hour) for hour in range(24)]
+    assert np.mean(rates, axis=0) == pytest.approx(true, rel=0.35)
+
+
 def test_one_flood_is_no_habit():
     model, flood = until(6 * WEEK + 20 * HOUR), 6 * WEEK + 20 * HOUR + np.arange(3000)
     model.learn_many(0, 1, flood)
