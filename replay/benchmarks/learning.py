@@ -45,7 +45,9 @@ def _compare(name: str, messages: Messages, model: LinkPredictor) -> Iterator[Re
         fresh.learn_many(*messages)
         fresh.close_timestamp()
 
-    watching, scoring = (len(rows) / best_seconds(work) for work in (watch_many, process_many))
+    # In turns, so that a slow spell of the machine falls on both.
+    turns = [[best_seconds(work, 1) for work in (watch_many, process_many)] for _ in range(5)]
+    watching, scoring = (len(rows) / min(lengths) for lengths in zip(*turns, strict=True))
     yield Result(
         f"process_many (predicts and learns): {name}", scoring, "messages/s", _PEER, theirs
     )

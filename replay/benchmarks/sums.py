@@ -20,7 +20,9 @@ def run(quick: bool) -> Iterator[Result]:
         for row in np.linspace(0, min(messages.size, _MOST) - 1, 101 if quick else 1001)[1:]:
             model.learn_many(*messages.take(slice(learned, learned := int(row))))
             now, nodes = model.moment(messages.time[learned]), model.inspect().graph.members[:, 0]
-            anyone = model.ids.name(random.choice(nodes[: model.inspect().graph.pools["size"][0]]))
+            if not (known := model.inspect().graph.pools["size"][0]):  # the first timestamp waits
+                continue
+            anyone = model.ids.name(random.choice(nodes[:known]))
             is_near.append(
                 [abs(_sum(model, s, now) - 1) <= 0.2 for s in (messages.src[learned], anyone)]
             )

@@ -93,7 +93,8 @@ def _sides(incidents: Array) -> Array:
 
 
 def _whole_numbers(given: Any) -> Array:
-    numbers = np.array(list(given) if isinstance(given, Iterable) else [given])
+    is_loose = isinstance(given, Iterable) and not isinstance(given, np.ndarray)
+    numbers = np.atleast_1d(list(given) if is_loose else given)
     if numbers.size and numbers.dtype.kind not in "iu":
         raise ValueError(f"numbers must be those of incidents, such as [1, 2], not {given!r}")
     return numbers
