@@ -27,7 +27,7 @@ def print_run(run: Run) -> None:
         console.print(
             f"Alerts: {run.monitor.n_flagged:,} ({run.monitor.n_flagged / run.n_learned:.2%}), "
             f"in {formatting.counted(len(run.monitor.incidents), 'incident')}. "
-            f"Drifts in the loss: {len(run.monitor.drifts)}."
+            f"Drifts (lasting changes in predictability): {len(run.monitor.drifts)}."
         )
 
 

@@ -28,7 +28,11 @@ HowMany = Annotated[int, Query(ge=1, le=MOST_RECOMMENDATIONS)]
 Part = Annotated[str, Query(max_length=LONGEST_ID, description="Text to look for, in any case.")]
 GraphKey = Annotated[str, Query(description="With a graph key: which graph.")]
 Moment = Annotated[
-    float | None, Query(description="In seconds. By default, just after the newest message.")
+    float | None,
+    Query(
+        description="In seconds. By default, just after the newest message or, where timestamps"
+        " are months or years apart, the next of them."
+    ),
 ]
 
 

@@ -74,8 +74,8 @@ class StateFolder:
                 value = {key: value[key] for key in value if key != "retention"}
             if purpose.get(name) != value:
                 raise ValueError(
-                    f"the state in {self.path} was made with {name} {value!r}, not"
-                    f" {purpose.get(name)!r}: go back to that, or give a new --state folder"
+                    f"the state in {self.path} was made with {name} {_shown(value)}, not"
+                    f" {_shown(purpose.get(name))}: go back to that, or give a new --state folder"
                 )
         if not is_current:
             _replace(file, msgspec.json.encode(noted | current))
@@ -254,6 +254,14 @@ def _only_folder(parent: Path) -> Path:
 
 def file_name(graph: str) -> str:
     return hashlib.sha256(graph.encode()).hexdigest()[:32]
+
+
+def _shown(setting: Any) -> str:
+    """The model settings hold only the options that were given."""
+    if isinstance(setting, dict):
+        given = ", ".join(f"{name}={value!r}" for name, value in setting.items())
+        return given or "at their defaults"
+    return repr(setting)
 
 
 def _read(file: Path) -> str | None:

@@ -2,7 +2,7 @@ import pytest
 
 from streamlp import LinkPredictor
 from streamlp.service.state import model_holder
-from streamlp.service.state.folder import StateFolder
+from streamlp.service.state.folder import MODEL_SETTINGS, StateFolder
 from streamlp.service.state.live_graph import LiveGraph
 from streamlp.service.state.messages import Message
 from streamlp.service.state.ordering import WatermarkSettings
@@ -82,6 +82,12 @@ def test_a_folder_keeps_to_its_first_settings(tmp_path):
     StateFolder(tmp_path).check_purpose({"--topic": "a"})
     with pytest.raises(ValueError, match="made with --topic 'a', not 'b'"):
         StateFolder(tmp_path).check_purpose({"--topic": "b"})
+
+
+def test_other_model_settings_are_refused_in_words(tmp_path):
+    StateFolder(tmp_path).check_purpose({MODEL_SETTINGS: {}})
+    with pytest.raises(ValueError, match="settings at their defaults, not directed=False: go"):
+        StateFolder(tmp_path).check_purpose({MODEL_SETTINGS: {"directed": False}})
 
 
 def test_a_graph_keeps_its_first_partition(tmp_path):
