@@ -16,7 +16,8 @@ from streamlp.stream import checks
 from streamlp.stream.times import DAY, Time, coarse_gap, seconds
 from streamlp.utils.locking import locked
 
-_MONTH, _SEVERAL = 27 * DAY, 4  # the shortest, with a change of the clocks; and timestamps
+_MONTH = 27 * DAY  # under February's length, to allow for a change of the clocks
+_SEVERAL = 4  # timestamps. With fewer, long gaps may be mere pauses.
 
 
 class Asking(Learner):

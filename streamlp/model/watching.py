@@ -1,6 +1,5 @@
 """The part of the predictor that raises alerts, and tells of their incidents."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from streamlp.compiled import Array
 from streamlp.graph.schema import NONE
 from streamlp.model.ids import Id, Side
 from streamlp.model.learner import WATCH, Learner
+from streamlp.model.lists import check_count
+from streamlp.stream import checks
 from streamlp.stream.times import Time, seconds
 from streamlp.utils.locking import locked
 from streamlp.utils.table import Table, with_gaps
@@ -61,8 +62,8 @@ class Watching(Learner):
         """
         if side not in ("src", "dst", None):
             raise ValueError(f'side must be "src" or "dst", not {side!r}')
-        if not (k is None or (isinstance(k, int | np.integer) and k >= 0)):
-            raise ValueError(f"k must be a whole number from 0, not {k!r}")
+        if k is not None:
+            check_count(k, "k")
         found = self._detector.incidents
         if numbers is not None:
             found = self._detector.numbered(_whole_numbers(numbers))
@@ -93,8 +94,7 @@ def _sides(incidents: Array) -> Array:
 
 
 def _whole_numbers(given: Any) -> Array:
-    is_loose = isinstance(given, Iterable) and not isinstance(given, np.ndarray)
-    numbers = np.atleast_1d(list(given) if is_loose else given)
+    numbers = np.asarray(*checks.columns(numbers=given))
     if numbers.size and numbers.dtype.kind not in "iu":
         raise ValueError(f"numbers must be those of incidents, such as [1, 2], not {given!r}")
     return numbers
